@@ -9,7 +9,7 @@ from tests.docs.tutorial import arguments_of, copy_shop, edited
 from tests.gate.conversation import Conversation, blocked
 from tests.gate.test_control import settle
 from tests.project import CHECKOUT, Project
-from tests.verify.app.orders import need_browser
+from tests.verify.app.orders import in_this_process, need_browser
 from truepass.system.confinement.probe import available
 
 PROMPT = "A cart of exactly $50 is charged for shipping. Fix it."
@@ -26,7 +26,9 @@ def messages_in(page):
 
 
 def check_session(project, session, *, exits):
-    ran = project.truepass(*arguments_of(session), confirmations=None)
+    """A look is run in this process, to share one browser. The report of a `verify` counts its confirmations."""
+    words = arguments_of(session)
+    ran = in_this_process(project, words) if words[0] == "look" else project.truepass(*words, confirmations=None)
     assert (steady(ran.out), ran.code) == (steady(session.partition("\n")[2]), exits), ran
 
 

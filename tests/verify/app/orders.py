@@ -9,6 +9,7 @@ from unittest.mock import patch
 import pytest
 from click.testing import CliRunner
 
+from tests.project import Ran
 from truepass import cli
 
 SERVER = """
@@ -107,9 +108,8 @@ def kinds(view, group):
     return [finding["kind"] for finding in view[group]]
 
 
-def here(project, *arguments, expect, confirmations=1):
-    """Run the command line in this process, whose browser is already up, and return its JSON."""
-    words = [arguments[0], "--json", *map(str, arguments[1:])]
+def in_this_process(project, words, confirmations=1):
+    """Run the command line in this process, whose browser is already up."""
     with (
         chdir(project.root),
         patch.dict(os.environ, project.env, clear=True),
@@ -117,6 +117,11 @@ def here(project, *arguments, expect, confirmations=1):
         patch("truepass.verify.repeats.MOST_CONFIRMATIONS", confirmations),
     ):
         ran = CliRunner().invoke(cli.root, words, catch_exceptions=False, standalone_mode=False)
-    result = json.loads(ran.stdout)
+    return Ran(ran.return_value, ran.stdout, ran.stderr)
+
+
+def here(project, *arguments, expect, confirmations=1):
+    """Run the command line in this process, and return its JSON."""
+    result = in_this_process(project, [arguments[0], "--json", *map(str, arguments[1:])], confirmations).json
     assert result["verdict"] == expect, json.dumps(result, indent=1)
     return result
