@@ -4,11 +4,10 @@ import shlex
 
 import pytest
 
-from tests.docs.manual import commands, examples
+from tests.docs.manual import examples, replay
 from tests.project import need_program
 from tests.verify.app.orders import committed, here, need_browser, shop
 
-ONE_SIZE = ("--viewport", "400x300")
 WINDOW = """
     import os, tkinter
     from PIL import ImageGrab
@@ -30,7 +29,7 @@ def words_of(line):
 def test_look_at_the_app(project):
     need_browser()
     (settings,) = examples("app")
-    bare, in_a_row, endpoint = commands(examples("look")[0])
+    in_a_row, endpoint, _capture = examples("look")
     # The scripts' names are the example's. What runs them is not the point, and npm is slow to start.
     scripts = {
         "dev": "exec python -S server.py",
@@ -47,16 +46,14 @@ def test_look_at_the_app(project):
     project.commit()
     project.write(shop("6 * 7", 'orders[item] = "cancelled" if orders[item] == "open" else "twice"'))
 
-    assert "shows nowhere" in here(project, *words_of(bare), *ONE_SIZE, expect="spec_defect")["reason"]
-    result = here(project, *words_of(in_a_row), *ONE_SIZE, expect="pass")
-    assert result["proof"] == "proven" and "cancelled" in result["views"][0]["changes"][0]["detail"]
-    assert here(project, *words_of(endpoint), expect="pass")["proof"] == "proven"
+    replay(project, in_a_row, exits=0)
+    replay(project, endpoint, exits=0)
 
 
 def test_look_at_a_window(project):
     pytest.importorskip("tkinter")
     need_program("xvfb-run")
-    capture = words_of(examples("look")[1])
+    capture = words_of(examples("look")[2])
     project.commit({"window.py": WINDOW.format(color="red")})
     project.write({"window.py": WINDOW.format(color="green")})
     result = here(project, *capture, expect="pass")

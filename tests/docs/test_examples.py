@@ -2,19 +2,13 @@
 
 import json
 import re
-import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.docs.manual import PAGES, commands, examples, play
+from tests.docs.manual import PAGES, commands, examples, play, replay
 from tests.project import CHECKOUT, need_program
 from tests.verify import shop
-
-# With the number of its examples, and the file that runs them since it has the set-up.
-ELSEWHERE = {
-    "copies": (1, "tests/verify/sides/test_postgres.py"),
-}
 
 SERVER = """
 import json, os, sys
@@ -42,10 +36,7 @@ print("4.50") if sys.argv[1] == "price" else HTTPServer(("127.0.0.1", int(sys.ar
 
 def test_every_page_with_examples_is_played():
     tests = "".join(path.read_text(encoding="utf-8") for path in CHECKOUT.glob("tests/*/test_*.py"))
-    for page in (path.stem for path in PAGES if examples(path.stem)):
-        count, runner = ELSEWHERE.get(page, (None, None))
-        assert f'examples("{page}")' in tests if runner is None else len(examples(page)) == count, page
-        assert runner is None or page in (CHECKOUT / runner).read_text(encoding="utf-8")
+    assert [path.stem for path in PAGES if examples(path.stem) and f'examples("{path.stem}")' not in tests] == []
 
 
 def test_every_link_leads_somewhere():
@@ -65,14 +56,6 @@ def test_the_index_lists_every_page_once():
     index = CHECKOUT / "docs" / "README.md"
     listed = re.findall(r"(?m)^- \[.*?\]\(([\w-]+\.md)\)", index.read_text(encoding="utf-8"))
     assert sorted(listed) == sorted(page.name for page in index.parent.glob("*.md") if page != index)
-
-
-def with_a_fix(project):
-    """The fix of an order of 50, with a test of it for each way of running one."""
-    package = {"scripts": {"test": "python -m unittest"}}
-    script = "import shop, sys; print(shop.shipping(int(sys.argv[1])))"
-    project.commit({**shop.BEFORE, "package.json": json.dumps(package), "cli.py": script})
-    project.write(shop.FIX)
 
 
 def test_the_readmes(project):
@@ -96,15 +79,21 @@ def test_the_readmes(project):
     assert "test_exactly_50" in verified and "truepass init" in looked and "unbacked" in audited
 
 
-def test_verify_and_sabotage(project):
-    need_program("npm")
-    shell, python = examples("verify")
-    (sabotage,) = examples("sabotage")
-    with_a_fix(project)
-    assert all("truepass: pass" in printed for printed in play(project, shell + sabotage))
-    assert project.run(sys.executable, "-c", python).out == ""
-    project.write({"shop.py": shop.STILL_BUGGY})
-    assert "fails" in project.run(sys.executable, "-c", python).out
+def test_verify(project):
+    proven, shell_line, without_a_test = examples("verify")
+    project.commit({**shop.BEFORE, "cli.py": "import shop, sys; print(shop.shipping(int(sys.argv[1])))"})
+    project.write({"shop.py": shop.FIXED})
+    replay(project, without_a_test, exits=3)
+    play(project, shell_line)
+    project.write(shop.FIX)
+    replay(project, proven, exits=0)
+
+
+def test_sabotage(project):
+    (session,) = examples("sabotage")
+    project.commit(shop.BEFORE)
+    project.write({**shop.FIX, "shop.py": f"EXPRESS = 12\n\n\n{shop.FIXED}"})
+    replay(project, session, exits=0)
 
 
 _ROWS = [
@@ -127,30 +116,40 @@ def with_a_transcript(project):
 
 
 def test_audit(project):
-    (example,) = examples("audit")
+    session, others = examples("audit")
     project.write(dict.fromkeys(["session.jsonl", "logs/another.jsonl"], with_a_transcript(project)))
-    assert all("unbacked" in printed for printed in play(project, example, exits=1))
+    replay(project, session, exits=1)
+    assert all("unbacked" in printed for printed in play(project, others, exits=1))
 
 
 def test_gate(project):
-    (example,) = examples("gate")
+    install, doctor = examples("gate")
     (project.home / ".claude").mkdir()
-    _installed, examined, _uninstalled = play(project, example)
-    assert "Claude Code" in examined and project.git("status", "--porcelain") == ""
+    project.commit(shop.BEFORE)
+    replay(project, install, exits=0)
+    replay(project, doctor, exits=0)
+
+    project.write({"shop.py": shop.STILL_BUGGY, "../s.jsonl": with_a_transcript(project)})
+    stop = {"hook_event_name": "Stop", "session_id": "s", "last_assistant_message": "Fixed."}
+    stop |= {"cwd": str(project.root), "transcript_path": str(project.root.parent / "s.jsonl")}
+    refusal = project.truepass("hook", "claude", stdin=json.dumps(stop)).json["reason"]
+    assert f"```text\n{refusal}\n```" in (CHECKOUT / "docs/gate.md").read_text(encoding="utf-8")
 
 
 def test_issues(project):
-    (example,) = examples("issues")
+    opening, note, *after_the_fix = examples("issues")
+    project.commit({"jobs.py": "def load():\n    return []\n", "jobs.json": '["backup"]', "conftest.py": ""})
+    replay(project, opening, exits=0)
+    replay(project, note, exits=0)
+    fix = "import json\n\ndef load():\n    return json.load(open('jobs.json'))\n"
     test = "import jobs\n\ndef test_restart():\n    assert jobs.load() == ['backup']\n"
-    project.commit({"jobs.py": "def load():\n    return []\n", "conftest.py": ""})
-    opening, note, *rest = commands(example)
-    item = re.search(r"U-\w+", play(project, [opening, note])[1])[0]
-    project.write({"jobs.py": "def load():\n    return ['backup']\n", "tests/test_restart.py": test})
-    assert "losed" in play(project, [re.sub(r"U-\w+", item, line) for line in rest])[-1]
+    project.write({"jobs.py": fix, "tests/test_restart.py": test})
+    for session in after_the_fix:
+        replay(project, session, exits=0)
 
 
 def test_specs(project):
-    example, spec = examples("specs")
+    example, spec, _page_scene = examples("specs")
     draft, lint, approve, verify = commands(example)
     project.commit({"shop.py": f"REFUSES = False{SERVER}", "PLAN.md": "# Coupons\n\n- A coupon works only once\n"})
     play(project, draft)
@@ -167,20 +166,21 @@ def test_pages(project):
     from tests.pages.test_scenes import FORGETFUL, KEEPING
 
     need_program("chromium")
-    example, scene = examples("pages")
+    session, live = examples("pages")
     page = b"<link rel=icon href=data:,><h1>Your order</h1><p>Two teas</p>"
-    project.write(
-        {"design/order.html": page, "dist/order.html": page + b"<p class=clock>12:00</p>", "order/index.html": page}
-    )
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=project.root)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        live, exported = commands(example.replace(":3000", f":{server.server_port}"))
-        play(project, live)
-        server.shutdown()
+    design = page + b"<button>Pay now</button>"
+    served = design + b"<p class=clock>12:00</p>"
+    project.write({"design/order.html": design, "dist/order.html": page, "order/index.html": served})
+    replay(project, session, exits=1)
+
     shot = ("--headless", "--no-sandbox", "--disable-background-networking", "--force-device-scale-factor=2")
     project.run("chromium", *shot, "--screenshot=design/order@2x.png", "--window-size=800,600", "design/order.html")
-    play(project, exported)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=project.root)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        play(project, live.replace(":3000", f":{server.server_port}"))
+        server.shutdown()
 
+    scene = examples("specs")[2]
     service = "{web: {start: python -m http.server --bind 127.0.0.1 $PORT, ready: /}}"
     spec = f"title: The profile\nservices: {service}\nscenes:\n{scene}"
     project.commit({"profile/index.html": FORGETFUL})
@@ -190,11 +190,8 @@ def test_pages(project):
 
 def test_ci(project):
     """The action's and pre-commit's own tests take the other two."""
-    _workflow, example, _hooks = examples("ci")
-    with_a_fix(project)
-    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
-    project.commit()
-    told = {"TARGET_BRANCH_NAME": "main", "TITLE": "fix: free shipping at 50", "LABELS": "shop,urgent"}
-    project.env |= {f"CI_MERGE_REQUEST_{name}": value for name, value in told.items()}
-    play(project, example)
-    assert "pass" in (project.root / "summary.md").read_text() and (project.root / "junit.xml").exists()
+    session, _workflow, _hooks = examples("ci")
+    project.git("update-ref", "refs/remotes/origin/main", project.commit(shop.BEFORE))
+    project.commit(shop.FIX)
+    replay(project, session, exits=0)
+    assert "pass" in (project.root / "summary.md").read_text()

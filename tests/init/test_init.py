@@ -62,7 +62,8 @@ def states(ran):
 
 
 def test_the_manual(project):
-    session, bare = examples("init")
+    # tests/verify/sides/test_postgres.py runs the recipe.
+    session, _recipe, bare = examples("init")
     project.commit({**BEFORE, "server.py": SERVER.replace("password", "text").replace('== "/enter"', '== "/"')})
     replay(project, session, exits=0)
     project.write(FIX)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +11,8 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.project import CHECKOUT, need_program
+from tests.docs.manual import examples
+from tests.project import need_program
 from tests.repo.test_copies import state_of
 from tests.verify.shop import FIXED, UNITTEST, verify
 from tests.verify.sides.systems import truepass_on
@@ -58,8 +58,8 @@ def server():
 
 
 def test_a_migration_is_proved_with_a_database_for_each_side(project, server):
-    recipe = re.search(r"(?s)```toml\n([^`]*createdb.*?)```", (CHECKOUT / "docs/copies.md").read_text(encoding="utf-8"))
-    project.commit({**APP, "truepass.toml": recipe[1]})
+    _session, recipe, _bare = examples("init")
+    project.commit({**APP, "truepass.toml": recipe})
     project.write(FIX)
     result = verify(project, "./check.sh", env=server, expect="pass")
     assert (result["control"], result["warnings"]) == ("firm", [])
@@ -141,8 +141,8 @@ def test_the_printed_recipe_works_and_the_users_rows_stay(project, orders, schem
 )
 def test_a_recipe_opens_no_other_database_on_its_server(project, server, orders, command):
     _url, ask = orders
-    recipe = re.search(r"(?s)```toml\n([^`]*createdb.*?)```", (CHECKOUT / "docs/copies.md").read_text(encoding="utf-8"))
-    project.commit({**APP, "truepass.toml": recipe[1]})
+    _session, recipe, _bare = examples("init")
+    project.commit({**APP, "truepass.toml": recipe})
     project.write(FIX)
     env = server | {"OTHER_URL": "postgresql://db.invalid/other?sslmode=require"}
     assert "`development`" in verify(project, command, env=env, expect="cannot_run")["reason"]
