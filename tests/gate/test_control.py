@@ -308,6 +308,7 @@ def test_a_stop_does_not_wait_for_ever_and_a_late_answer_spares_the_next_task(pr
     project.constants["truepass.gate.control.events._WAIT_SECONDS"] = 0.5
     agent = hold(fixing(project, HELD).write("calc.py", STILL_WRONG))
     assert not blocked(agent.stop(FIX)) and is_running(project)
+    assert "still running on the code before" in agent.answer["systemMessage"]
     agent.prompt("Now explain to me what the test suite covers.")
     release(project)
     assert answers(project) == [(TESTS, "spec_defect")] and traces(project) == []

@@ -11,12 +11,13 @@ from truepass.claims.records import ClaimKind, Decision, Finding
 from truepass.claims.situation import Situation
 from truepass.claims.statements import FIXES
 from truepass.core.messages import Message, say
+from truepass.core.verdict import Proof
 from truepass.evidence.conversation.facts import OTHERS_MARK, RUNNING, Fact
 from truepass.evidence.conversation.hook_entries import HookEntries
 from truepass.evidence.entries import ClaimRow, GateAction, StopData, UnearnedClaim
 from truepass.gate.blockers import find_blockers
 from truepass.gate.context import HookContext
-from truepass.gate.control.events import wait_for_control
+from truepass.gate.control.events import is_under_way, wait_for_control
 from truepass.gate.fix_claims import record_fix_claim
 from truepass.gate.match_commands import match_hook_entries
 from truepass.gate.policy import Blocker, GateDecision, apply_policy
@@ -205,7 +206,10 @@ def _word_reply(
         checkout = "" if turn.work is context else str(turn.work.root)
         lines = refusal(turn.work, outcome, decision, state.situation, checkout)
         return HookReply(refusal=harmless("\n".join(map(context.text, lines))))
-    notice = harmless(" ".join(context.text(_notice(outcome, decision, state.situation)).split()))
+    parts = [_notice(outcome, decision, state.situation)]
+    if decision.proof is Proof.EXERCISED and is_under_way(turn.work):
+        parts.append(say("gate.notice.control_pending", program=context.program))
+    notice = harmless(" ".join(" ".join(map(context.text, parts)).split()))
     # The person gets the same note only once in a turn.
     if is_note and any(stop.notice == notice for stop in turn.earlier_stops):
         return HookReply()

@@ -61,7 +61,7 @@ def wait_for_control(context: HookContext, by_others: Sequence[str]) -> None:
     # A control of files that were edited unseen then ends, and makes room.
     marks.note_activity(str(context.root))
     while time.monotonic() < end:
-        if _is_ours(context):
+        if is_under_way(context):
             wait_for_worker(context.root, until=end)
         elif not _is_due(context, by_others):
             return
@@ -111,7 +111,7 @@ def _is_running(root: Path) -> bool:
         return not try_lock(lock)
 
 
-def _is_ours(context: HookContext) -> bool:
+def is_under_way(context: HookContext) -> bool:
     """Whether a worker of this conversation runs. It may know a command that the ledger has only masked."""
     return _is_running(context.root) and Path(marks.lock_path(context.root)).read_bytes() == _label(context)
 
