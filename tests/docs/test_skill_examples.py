@@ -83,19 +83,19 @@ def test_skill_check(reader):
 
 
 def test_review(reader):
-    (example,) = examples("review")
-    review, *rest = commands(example)
+    served, *steps = examples("review")
+    review, shown = served.removeprefix("$ ").splitlines()
     with_suite(reader, "contains 'Kim'")
     reader.truepass("skill", "eval", "notes")
     with started(reader, "-c", f"exec {review}", program="bash", until=lambda: True) as run:
-        run.wait_until(lambda: "http://" in repr(run.so_far()))
+        run.wait_until(lambda: "Ctrl-C" in repr(run.so_far()))
         address = re.search(r"http://127\.0\.0\.1:\S+", repr(run.so_far()))[0]
+        assert shown.replace("http://127.0.0.1:.../", address) in repr(run.so_far())
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as page:
             assert b"standup" in page.read()
         run.interrupt()
-    diagnosed, improved, evaluated, _added = play(reader, rest)
-    assert "by the judge" in diagnosed and "+List each decision" in improved and "Saying why" in evaluated
-    assert "past-failure" in (reader.root / "notes/evals/evals.json").read_text()
+    for step in steps:
+        replay(reader, step, exits=0)
 
 
 def test_judge(reader):
