@@ -39,6 +39,8 @@ class Services:
     def __init__(self, spec_copy: SpecCopy) -> None:
         self.start_failures: dict[str, StepResult] = {}
         """Why each service that is not up failed to start."""
+        self.is_app_port_blocked = False
+        """A process of the app could not take its port, which a connection of its last start may still hold."""
         self._spec_copy = spec_copy
         self._services = spec_copy.context.spec.services
         actions = (step.action for step in spec_copy.context.spec.steps) if self._services else ()
@@ -151,6 +153,8 @@ class Services:
         run = self._as_run(process)
         use_port = say("app.do.use_port" if self._is_of_app(service.name) else "scenes.do.use_port")
         if has_ended and re.search(_PORT_TAKEN, run.finished.output):
+            if self._is_of_app(service.name) and not ports.is_bindable(self._ports[service.name]):
+                self.is_app_port_blocked = True
             reason = say("scenes.cannot.port_taken", name=service.name)
             return StepResult(obstacle=CannotRun(reason, use_port), output=run.tail)
         if has_ended and (run.red or not service.stop):

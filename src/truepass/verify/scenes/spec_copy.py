@@ -103,6 +103,8 @@ class SpecCopy:
         """Services that never became ready here, and are not waited for again."""
         self.kept_stage: Stage | None = None
         """The app, while it is up between attempts."""
+        self.needs_new_ports = False
+        """The app cannot start twice on one port, so each start is worth a new set-up."""
         self._failure: StepResult | None = None
         self._built: list[str] | None = None
         self._temporary: set[str] = set()
@@ -148,9 +150,9 @@ class SpecCopy:
 
     def _set_up(self) -> FailedSetup | None:
         preparation = self.side.preparation
-        # A teardown says that the set-up makes something outside the files, such as a database. And where it costs
-        # nothing, an app gets new ports.
-        if preparation.teardown or (preparation.app and not (preparation.setup or self.side.provision.commands)):
+        new_ports_cost_nothing = preparation.app and not (preparation.setup or self.side.provision.commands)
+        # A teardown says that the set-up makes something outside the files, such as a database.
+        if preparation.teardown or new_ports_cost_nothing or self.needs_new_ports:
             self.side.finish()
         if not self.side.sandbox:
             self._temporary = set()

@@ -83,15 +83,12 @@ def on_stage(
     if stage and tamper:
         stage.stop()
     if not (stage := spec_copy.kept_stage):
-        if failure := spec_copy.reset():
-            return Attempt(mishap=failure)
-        if tamper:
-            tamper()
-        stage = Stage(spec_copy)
+        fresh = _fresh_stage(spec_copy, tamper)
+        if isinstance(fresh, StepResult):
+            return Attempt(mishap=fresh)
+        stage = fresh
     is_kept = False
     try:
-        if stage is not spec_copy.kept_stage:
-            stage.services.start()
         attempt = act(stage)
         is_kept = only_reads and not tamper and not attempt.mishap and stage.services.are_only_the_app_and_up
     finally:
@@ -104,6 +101,25 @@ def on_stage(
     side.check_run(() if attempt.end is End.HELD else [*_complaints(attempt.last), *logs.values()])
     kept = (spec_copy.keep_log(file_name(f"{log_prefix}{name}.log"), text) for name, text in logs.items())
     return replace(attempt, seconds=time.monotonic() - started, logs=tuple(filter(None, kept)))
+
+
+def _fresh_stage(spec_copy: SpecCopy, tamper: Callable[[], None] | None) -> Stage | StepResult:
+    """Start the services on fresh files, or return the failure of the set-up."""
+    if failure := spec_copy.reset():
+        return failure
+    if tamper:
+        tamper()
+    stage = Stage(spec_copy)
+    try:
+        stage.services.start()
+    except BaseException:
+        stage.stop()
+        raise
+    if stage.services.is_app_port_blocked and not spec_copy.needs_new_ports:
+        stage.stop()
+        spec_copy.needs_new_ports = True
+        return _fresh_stage(spec_copy, tamper)
+    return stage
 
 
 def file_name(words: str) -> str:

@@ -1,0 +1,20 @@
+"""An app that is started again and again on one side."""
+
+from tests.verify.app.orders import committed, here, shop
+
+# It reads until the server hangs up, so the server's port is the one that stays blocked for a minute.
+ASK = """
+    import socket, sys
+
+    with socket.create_connection(("127.0.0.1", int(sys.argv[1].rpartition(":")[2]))) as connection:
+        connection.sendall(b"GET /api/total HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n")
+        assert b'"total": 42' in connection.makefile("rb").read()
+"""
+
+
+def test_a_server_that_cannot_take_its_port_again_gets_a_new_one(project):
+    """The server lacks SO_REUSEADDR, and a side with a set-up keeps its ports to spare a second set-up."""
+    committed(project, "setup = 'true'\n", {"check_total.py": ASK})
+    project.write(shop("6 * 7"))
+    result = here(project, "verify", "--", 'python -S check_total.py "$APP"', expect="pass", confirmations=2)
+    assert result["proof"] == "proven"
