@@ -96,12 +96,10 @@ def test_sabotage(project):
     replay(project, session, exits=0)
 
 
+_EDIT = {"file_path": "shop.py", "content": shop.STILL_BUGGY}
 _ROWS = [
     {"type": "user", "message": {"role": "user", "content": "Fix the shipping."}},
-    {
-        "type": "assistant",
-        "message": {"content": [{"type": "tool_use", "id": "1", "name": "Write", "input": {"file_path": "shop.py"}}]},
-    },
+    {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Write", "input": _EDIT}]}},
     {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1", "content": "Done"}]}},
     {"type": "assistant", "message": {"content": [{"type": "text", "text": "Fixed."}]}},
 ]
