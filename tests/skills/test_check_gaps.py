@@ -87,3 +87,14 @@ def test_a_plugin_is_read_once_to_plan_all_its_skills(project, monkeypatch):
     monkeypatch.setattr(trees, "read_file", lambda path: read.append(path.name) or real(path))
     ran = check(project, AGENT, "--dry-run")
     assert (ran.code, len(outcomes(ran)), read.count("big.txt")) == (0, 6, 1), ran
+
+
+def test_asking_an_agent_for_its_version_writes_nothing_into_the_home(project):
+    project.commit(PLUGIN)
+    project.write(
+        {project.home / "bin/codex": '#!/bin/sh\nmkdir -p "${CODEX_HOME:-$HOME/.codex}/tmp" "$0.asked"; echo 1.0'}
+    )
+    (project.home / "bin/codex").chmod(0o755)
+    env = {"PATH": f"{project.home / 'bin'}:{project.env['PATH']}"}
+    ran = project.truepass("skill", "check", "--agent=codex", "--dry-run", env=env)
+    assert (project.home / "bin/codex.asked").exists() and not (project.home / ".codex").exists(), ran
