@@ -17,6 +17,7 @@ from truepass.core.messages import say
 from truepass.core.paths import repository_root
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, git, split_paths
+from truepass.skills.plugins.answers import tests_of
 from truepass.skills.plugins.contents import Contents
 from truepass.skills.plugins.layout import layout_around, skill_file_name
 from truepass.skills.plugins.memory import remembered
@@ -25,14 +26,9 @@ from truepass.skills.plugins.trees import MOST_FILES, Disk, Tree, fits, read_nam
 from truepass.skills.runs.restrictions import DeniedFiles
 from truepass.skills.skillfile import FILE_NAME, parse_skill
 from truepass.skills.suites.places import (
-    answers_of,
     holds_answers,
     is_workspace,
-    query_files,
-    suite_file,
-    suites_beside,
 )
-from truepass.skills.suites.reading import read_suite
 from truepass.system.filesets import File
 
 _TESTS_OF_A_PLUGIN = re.compile(r"(?i)tests?|benchmarks?|evaluations?")
@@ -56,8 +52,8 @@ class Surroundings:
         """The folder beyond which nothing is read."""
         self._root = self.layout.root if self.layout else self.top
         named = table_of(self.layout.manifest.get("experimental")).get("evals") if self.layout else None
-        suites = [*_tests_of(self._skill), *(self._root / path for path in listed_paths(named))]
-        self._tests_of = cache(_tests_of)
+        suites = [*tests_of(self._skill), *(self._root / path for path in listed_paths(named))]
+        self._tests_of = cache(tests_of)
         # Hiding a folder that holds the skill would hide the skill itself.
         self._hidden = {real for real in map(Path.resolve, [*without, *suites]) if not self._skill.is_relative_to(real)}
         self._denied = DeniedFiles(skill)
@@ -229,18 +225,6 @@ class Surroundings:
         return self._tree.size(path) is None and is_workspace(path)
 
 
-def _tests_of(skill: Path) -> set[Path]:
-    """Return the files and folders that hold a skill's suite and its queries."""
-    found = set()
-    suites = {*suites_beside(skill), suite_file(skill)}
-    for path in (each.resolve() for each in (*query_files(skill), *suites) if each):
-        found |= {path, *(skill / name for name in answers_of(path, skill, _parts_of(path, skill)))}
-        # Elsewhere in the repository, a folder of the skill's name holds nothing but its tests.
-        if path.parent.name == skill.name and path.parent != skill:
-            found.add(path.parent)
-    return found
-
-
 def _with_all_above(folders: Collection[Path]) -> set[Path]:
     return {*folders, *(above for parent in {each.parent for each in folders} for above in (parent, *parent.parents))}
 
@@ -248,14 +232,6 @@ def _with_all_above(folders: Collection[Path]) -> set[Path]:
 def _name_of(folder: Path, skill_file: File) -> str:
     path = folder / FILE_NAME
     return parse_skill(path, decode(skill_file.data, name=str(path)), quickly=True).name
-
-
-def _parts_of(suite: Path, skill: Path) -> Collection[Path]:
-    """Return the further files of a suite in the skill's own folder, such as waza's tasks. No name marks them."""
-    if suite.parent == skill:
-        with suppress(InputError):
-            return read_suite(suite, skill=skill.name, skill_folder=skill).parts
-    return ()
 
 
 def _repository_of(folder: Path) -> Path | None:
