@@ -98,3 +98,12 @@ def test_asking_an_agent_for_its_version_writes_nothing_into_the_home(project):
     env = {"PATH": f"{project.home / 'bin'}:{project.env['PATH']}"}
     ran = project.truepass("skill", "check", "--agent=codex", "--dry-run", env=env)
     assert (project.home / "bin/codex.asked").exists() and not (project.home / ".codex").exists(), ran
+
+
+def test_a_hook_that_names_the_manual_does_not_depend_on_all_that_the_manual_links_to(project):
+    hooks = {"hooks/start.sh": "cat hooks/rules.md; echo see docs/install.md", "hooks/rules.md": "See more/style.md"}
+    project.commit(PLUGIN | hooks | {"docs/install.md": "[Next](faq.md)", "docs/faq.md": "Old", "more/style.md": "Old"})
+    project.write({"docs/faq.md": "New"})
+    assert outcomes(check(project, AGENT, "--dry-run")) == {}
+    project.write({"more/style.md": "New"})
+    assert len(outcomes(check(project, AGENT, "--dry-run"))) == 3

@@ -23,11 +23,13 @@ class References:
         self.beyond: set[Path] = set()
         """The files outside `bound` that were mentioned."""
 
-    def closure(self, start: Mapping[Path, Path], skill: Path) -> dict[Path, Path]:
+    def closure(
+        self, start: Mapping[Path, Path], skill: Path, ends_at: Callable[[Path], bool] = lambda _path: False
+    ) -> dict[Path, Path]:
         """Return these files with all that they mention, and all that those do.
 
         Each is a path as it is reached, with its real path. A mention is read from its file's folder, from `skill`, and
-        from the plugin's root.
+        from the plugin's root. What a file mentions is not followed if `ends_at` holds for it.
         """
         found, waiting = dict(start), dict(start)
         tried: set[Path] = set()
@@ -35,7 +37,7 @@ class References:
             texts = {path: real for path, real in waiting.items() if (self._tree.size(real) or 0) <= _LARGEST_SEARCHED}
             contents, waiting = self._tree.read(texts.values()), {}
             for path, real in texts.items():
-                if b"\0" in (data := contents[real].data):
+                if b"\0" in (data := contents[real].data) or ends_at(path):
                     continue
                 mentioned = set(self._mentions(data.decode(errors="replace"), path, skill)) - tried
                 tried |= mentioned

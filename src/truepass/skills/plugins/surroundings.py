@@ -33,6 +33,7 @@ from truepass.system.filesets import File
 
 _TESTS_OF_A_PLUGIN = re.compile(r"(?i)tests?|benchmarks?|evaluations?")
 _REPORT = re.compile(r"(?!package\b|settings\.|requirements)[^./][^/]*\.(?:xml|html|jsonl?|md|log|txt|out)")
+_MANUAL = re.compile(r"(?i)(?:docs?/.*|README.*|CHANGELOG|CONTRIBUTING)\.md")
 _PRIVATE = re.compile(r"\.env(?:\.(?!example$|sample$|template$).*)?|\.git")
 
 
@@ -110,16 +111,21 @@ class Surroundings:
         start = {self._skill / name: real for name, real in self._own.items()}
         if not self.layout:
             return self._references.closure(start, self._skill)
-        start |= self._under(["hooks", *places_of("hooks", self.layout.manifest)])
+        hooks = self._under(["hooks", *places_of("hooks", self.layout.manifest)])
         # Hooks may be written into the manifest.
         if isinstance(self.layout.manifest.get("hooks"), dict):
-            start |= self._under([MANIFEST])
+            hooks |= self._under([MANIFEST])
         found = self._references.closure(start, self._skill)
+        found |= self._references.closure(hooks, self._skill, ends_at=self._is_manual)
         prose = self._tree.read([real for path, real in found.items() if path.suffix == ".md"])
         words = set(re.findall(rb"[\w-]+", b"\n".join(file.data for file in prose.values())))
         parts = self._under([*places_of("agents", self.layout.manifest), "bin"])
         named = {path: real for path, real in parts.items() if os.fsencode(path.stem) in words}
         return found | self._references.closure(named, self._skill)
+
+    def _is_manual(self, path: Path) -> bool:
+        """A hook's message may name a page for people, from which links lead all over the repository."""
+        return bool(_MANUAL.fullmatch(path.relative_to(self._root).as_posix()))
 
     def _plugin_files(self) -> dict[str, File]:
         """Return the plugin as it is installed, without the skill. Of one that is too large, only its usual parts."""
