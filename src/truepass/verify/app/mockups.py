@@ -23,7 +23,7 @@ def compare_mockup(
     ignore: Sequence[str] = (),
     timeout: float | None = None,
 ) -> MockupResult:
-    """Capture a page, and name each difference from the mockup. No report is written.
+    """Capture a page, and name each difference from the mockup. No report is written, and nothing is recorded.
 
     `page` is a URL, a file, or a path of the app of the repository around the current folder, which is then started in
     a copy and signed in to. `viewports` are sizes such as "1280x800", `ignore` CSS selectors of live data, and
