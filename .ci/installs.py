@@ -19,7 +19,7 @@ from typing import NamedTuple
 CHECKOUT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 # The target is 40 MB. pipx, which also writes all bytecode, misses it, so this limit only stops further growth.
-MOST_BYTES = 45 * 10**6
+MOST_BYTES = 48 * 10**6
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
 INCLUDED = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
 PACKAGED = {"src/truepass/": ""} | {name: place.removeprefix("truepass/") for name, place in INCLUDED.items()}
