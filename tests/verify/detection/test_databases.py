@@ -150,3 +150,20 @@ def test_a_sqlite_file_that_may_be_ahead_of_the_base_is_left_out(project, change
     with opened(project, {change: "", "shop.db": SQLITE + applied.encode()}) as found:
         assert ahead_of_base(found, base, ["./migrate"]) == ["shop.db"] * is_left_out
         assert ahead_of_base(found, base, ["make"]) == []
+
+
+def test_a_flask_script_makes_its_tables_without_serving(project):
+    flask = "class Flask:\n    def run(self, **options):\n        raise SystemExit('serving')\n"
+    script = """
+        import flask
+        app = flask.Flask()
+        def init_db():
+            open("shop.db", "w").close()
+        if __name__ == "__main__":
+            init_db()
+            app.run(debug=True)
+    """
+    with opened(project, {**INSTALLED, "requirements.txt": "flask", "flask.py": flask, "app.py": script}) as found:
+        (make_tables,) = found_app(found).setup
+    assert project.run("sh", "-c", make_tables).code == 0
+    assert (project.root / "shop.db").exists()
