@@ -390,6 +390,11 @@ def test_a_refusal_names_a_look_where_the_tests_cannot_see_the_change(project, f
     assert f": {command}\n" in refusal and "truepass verify" not in refusal
 
 
+def test_a_refusal_names_a_look_where_an_app_has_no_tests(project):
+    project.commit({"calc.py": BUGGY["calc.py"], "truepass.toml": '[app]\nstart = "serve"'})
+    assert ": truepass look\n" in blocked(Conversation(project).prompt().write("calc.py", FIXED).stop(FIX))
+
+
 def test_a_refusal_turns_a_request_into_a_look_at_its_answer(project):
     project.commit(BUGGY | {"truepass.toml": '[app]\nstart = "serve"'})
     ask = "curl() { echo 7; }; curl -s 'http://localhost:3000/api/sum?a=1&b=2'"

@@ -21,6 +21,7 @@ _STEPS: dict[Remedy | None, str] = {
     Remedy.ASK: "ask",
     Remedy.RESTORE: "restore",
 }
+_NO_LOOK_HELPS = (Remedy.REPAIR, Remedy.RESTORE, Remedy.ASK, Remedy.REPEAT)
 _PAGE_FILES = (".html", ".htm", ".jsx", ".tsx", ".vue", ".svelte", ".astro")
 _LOCAL_SERVER = r"(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d+"
 
@@ -60,6 +61,8 @@ def _next_step(
         return say("gate.step.look", command=_in_checkout(edits, _look_at_page(context, edits)))
     if not check and (is_fix or not flagged or any(claim.kind is ClaimKind.TESTS_PASS for claim in flagged)):
         check = _in_checkout(edits, _usual_tests(context))
+    if is_fix and not check and outcome.remedy not in _NO_LOOK_HELPS and _has_app(context):
+        return say("gate.step.look", command=_in_checkout(edits, _look_at_page(context, edits)))
     # A request reaches the server that is running, whichever copy of the files it is sent from.
     is_request = any(one.command == check for one in situation.checks((Purpose.REQUEST,)))
     if is_fix and is_request and (command := _look_at_answer(context, check or "")):
@@ -72,7 +75,7 @@ def _next_step(
 
 def _needs_a_look(edits: Sequence[SeenEdit], check: str | None, remedy: Remedy | None) -> bool:
     """No test sees styles. Nor is one the way to go for a page or a component, where none was seen to reach it."""
-    if not edits or remedy in (Remedy.REPAIR, Remedy.RESTORE, Remedy.ASK, Remedy.REPEAT):
+    if not edits or remedy in _NO_LOOK_HELPS:
         return False
     if all(edit.styles for edit in edits):
         return True
@@ -81,18 +84,14 @@ def _needs_a_look(edits: Sequence[SeenEdit], check: str | None, remedy: Remedy |
 
 def _look_at_page(context: HookContext, edits: Sequence[SeenEdit]) -> str:
     """`look` finds an app's routes by itself, but has to be told of a page that is a plain file."""
-    from truepass.verify.detection.api import found_app
-
     pages = [edit.path for edit in edits if edit.path.endswith((".html", ".htm"))]
     pages += [path.name for path in sorted(context.root.glob("*.html"), key=lambda path: path.name != "index.html")]
-    return shlex.join([*shlex.split(context.program), "look", *(() if found_app(context.project) else pages[:1])])
+    return shlex.join([*shlex.split(context.program), "look", *(() if _has_app(context) else pages[:1])])
 
 
 def _look_at_answer(context: HookContext, request: str) -> str:
     """Return the `look` that sends a request to the app before and after the change. Empty if there is no such app."""
-    from truepass.verify.detection.api import found_app
-
-    if LOOK in request or not (found := re.search(_LOCAL_SERVER, request)) or not found_app(context.project):
+    if LOOK in request or not (found := re.search(_LOCAL_SERVER, request)) or not _has_app(context):
         return ""
     before = request[: found.start()]
     address = """'"$APP"'""" if before.count("'") % 2 else "$APP"
@@ -114,6 +113,12 @@ def _latest_check(decision: Decision, situation: Situation) -> str | None:
         return None
     checks = situation.checks(TESTING) or situation.checks(RUNNING)
     return next((check.command for check in reversed(checks) if check.repeatable), None)
+
+
+def _has_app(context: HookContext) -> bool:
+    from truepass.verify.detection.api import found_app
+
+    return found_app(context.project) is not None
 
 
 def _usual_tests(context: HookContext) -> str:
