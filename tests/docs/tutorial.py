@@ -51,7 +51,9 @@ def _take_picture(report):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 860, "height": 900})
         page.goto(report.as_uri())
-        shot = page.locator("section.card").first.screenshot()
+        proof, card = (page.locator(part).first.bounding_box() for part in (".verdict", "section.card"))
+        top, bottom = proof["y"] - 12, card["y"] + card["height"] + 12
+        shot = page.screenshot(clip={"x": 0, "y": top, "width": 860, "height": bottom - top}, full_page=True)
     # A palette makes the file a third of the size.
     Image.open(io.BytesIO(shot)).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
 
