@@ -391,7 +391,7 @@ def test_a_refusal_names_a_look_where_the_tests_cannot_see_the_change(project, f
 
 
 def test_a_refusal_names_a_look_where_an_app_has_no_tests(project):
-    project.commit({"calc.py": BUGGY["calc.py"], "truepass.toml": '[app]\nstart = "serve"'})
+    project.commit({"test_calc.py": None, "truepass.toml": '[app]\nstart = "serve"'})
     assert ": truepass look\n" in blocked(Conversation(project).prompt().write("calc.py", FIXED).stop(FIX))
 
 
