@@ -695,6 +695,7 @@ def test_a_refusal_quotes_a_look_as_it_was_typed(project):
     agent = fixing(project).write("calc.py", BUGGY["calc.py"].replace("- b", "- b - 0"))
     refusal = blocked(agent.shell("truepass look -- python -B -c 'import calc; print(calc.add(1, 2))'").stop(FIX))
     assert "`truepass look" in refusal and "verify -- truepass" not in refusal
+    assert "--expect" in refusal and "add a check" not in refusal
 
 
 def test_red_and_then_green_is_no_control_once_the_failed_test_is_bent(project):

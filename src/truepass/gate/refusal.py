@@ -70,6 +70,8 @@ def _next_step(
     action = "verify" if is_fix and not is_request else "run"
     command = _through_truepass(context.program, action, check or context.text(say("gate.block.placeholder")))
     step = _STEPS.get(outcome.remedy, "prove" if is_fix else "run")
+    if step in ("sharpen", "prove") and LOOK in command:
+        step = "state"
     return say(f"gate.step.{step}", command=command)
 
 

@@ -85,8 +85,9 @@ def _of_failure(trial: Trial, ruling: Ruling, contrast: Contrast) -> Words | Non
     last = trial.deciding.last
     match ruling.cause:
         case Cause.FAILS_NOW:
-            reason = say("look.code.down", fault=last.fault) if last.fault else say("look.code.expectation")
-            return (reason, say("look.do.fix_code"))
+            if last.fault:
+                return (say("look.code.down", fault=last.fault), say("look.do.fix_code"))
+            return (say("look.code.expectation"), say("look.do.fix_code_or_words"))
         case Cause.NOTHING_RAN if why := last.vacuous or contrast.vacuous:
             return (why, say("look.do.mend_look"))
         case Cause.NO_ANSWER_ON_BASE if ruling.obstacle:
