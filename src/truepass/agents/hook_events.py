@@ -43,7 +43,8 @@ class HookToolUse(NamedTuple):
 class Past(NamedTuple):
     """What the hook has seen of a turn, by which a transcript that is behind can be told."""
 
-    last_event_at: float
+    since: float
+    """A file that was written after the hook's last event has a later time than this."""
     refusals: int
 
 

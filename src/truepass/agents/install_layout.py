@@ -1,6 +1,5 @@
 """Where an agent keeps its hooks and skills. Each agent's `install` module has one `LAYOUT`."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass.agents.hook_events import EventKind
-from truepass.core.errors import InputError
 from truepass.core.messages import Message
 
 TIMEOUT_SECONDS = 30
@@ -89,15 +87,3 @@ def layout_of(agent: str) -> Layout:
 def folder_from(variable: str, *default: str) -> Path:
     """Return the folder that an environment variable names, or else the default one under the home folder."""
     return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser().absolute()
-
-
-def json_in(path: Path) -> dict[str, Any]:
-    """Return the settings in a file that truepass only looks at. One that cannot be read has none."""
-    from truepass.core.textfile import read_text
-    from truepass.system.loosejson import without_comments
-
-    try:
-        values = json.loads(without_comments(read_text(path)))
-    except (InputError, ValueError, RecursionError):
-        return {}
-    return values if isinstance(values, dict) else {}

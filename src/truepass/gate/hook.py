@@ -55,19 +55,20 @@ def respond(arguments: Sequence[str]) -> None:
         caller = caller_of(call.agent, payload if isinstance(payload, dict) else {})
         if caller != call.agent:
             if caller not in GATED or not payload:
-                return _record_unchecked(caller, payload)
+                _record_unchecked(caller, payload)
+                return
             call = call._replace(agent=caller, scope=f"{GUEST}{call.agent} {call.scope}")
         if not isinstance(payload, dict) or not text_at(payload, "hook_event_name"):
             raise _unusable("no_event")
         dialect = import_module(f"truepass.agents.{call.agent}.hook")
         if not (event := dialect.read(payload)):
-            return None
+            return
         if event.kind is EventKind.BEFORE_TOOL and event.tool and event.tool.command:
             stopwatch.start(event)
         if event.kind is EventKind.AFTER_TOOL and event.tool and event.tool.written:
             marks.note_activity(event.cwd)
         if not _needs_repository(event):
-            return None
+            return
         with deadline(_WORK_SECONDS):
             reply = dialect.write(event, _answer(call, event))
         with open(1, "wb", closefd=False) as stdout:

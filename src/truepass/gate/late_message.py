@@ -18,6 +18,7 @@ from truepass.system.saving import replace_file
 _PATIENCE_SECONDS = 3.0
 _PAUSE_SECONDS = 0.02
 _CLOCK_TICK = 0.02
+"""How far a file's time may be behind the clock."""
 _RECALLED = 200
 
 
@@ -40,11 +41,11 @@ def with_final_message(context: HookContext, is_written: Callable[[Past], bool])
     """
     recalled: list[Entry[Data]] = context.recall(PromptData, CommandData, StopData, limit=_RECALLED)
     entries = [entry for entry in recalled if entry.scope == context.call.scope and not entry.subagent]
-    past = Past(entries[0].at if entries else 0.0, _refusals_in_a_row(entries))
+    past = Past(entries[0].at - _CLOCK_TICK if entries else 0.0, _refusals_in_a_row(entries))
     event = context.event._replace(repeated=context.event.repeated or bool(past.refusals))
     end = time.monotonic() + _PATIENCE_SECONDS
     while True:
-        text = _taken_reply(context, past.last_event_at)
+        text = _taken_reply(context, past.since)
         if is_written(past):
             return event._replace(text=text or "")
         if text is not None:
@@ -65,7 +66,7 @@ def _taken_reply(context: HookContext, since: float) -> str | None:
     """Remove the kept reply, and return it unless the agent has done something since."""
     path = _reply_path(context)
     with suppress(OSError):
-        is_last = path.stat().st_mtime > since - _CLOCK_TICK
+        is_last = path.stat().st_mtime > since
         text = path.read_bytes().decode(errors="replace")
         path.unlink()
         return text if is_last else None

@@ -15,10 +15,11 @@ from truepass.agents.claude import hookrunner, plugincopy, restrictions, transcr
 from truepass.agents.claude.skillcopy import has_paths, without_grants, without_paths
 from truepass.agents.headless import installing
 from truepass.agents.headless.confinement import own_temporary_folder, write_wrapper
-from truepass.agents.headless.driver import BaseDriver, TurnResult, events_of, only_keys, settings_in
+from truepass.agents.headless.driver import BaseDriver, TurnResult, events_of, only_keys
 from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.headless.plugins import parts_of
 from truepass.agents.headless.records import Plugin
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, ToolUse
 from truepass.agents.transcripts import MALFORMED

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from truepass.agents.claude import hook
-from truepass.agents.install_layout import FoundInstallation, Layout, folder_from, json_in
+from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.agents.jsonsettings import settings_in
 from truepass.core.messages import Message, say
 
 _POLICY_FOLDER = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -21,7 +22,7 @@ def _forbidden(setup: FoundInstallation) -> list[Message]:
     folder = Path(os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or _POLICY_FOLDER)
     paths = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/[!.]*.json"))]
     paths.append(setup.user_folder / "remote-settings.json")
-    policy = {name: (value, path) for path in paths for name, value in json_in(path).items()}
+    policy = {name: (value, path) for path in paths for name, value in settings_in(path).items()}
     is_plugin = not setup.command
     for name in ("disableAllHooks", "allowManagedHooksOnly", *([] if is_plugin else ["strictPluginOnlyCustomization"])):
         value, path = policy.get(name, (False, None))

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from truepass.agents.headless.driver import settings_in, strings_in
+from truepass.agents.headless.driver import strings_in
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, table_of
 
 _PATH_RULE = re.compile(r"(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)", re.DOTALL)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from truepass.agents.copilot import restrictions, transcript
 from truepass.agents.headless.confinement import own_temporary_folder
-from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of, events_of, link, only_keys, settings_in
+from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of, events_of, link, only_keys
 from truepass.agents.headless.grants import granted, opened_folders, permission_for, tool_of
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.trace import Command, ToolUse
 from truepass.core.messages import say

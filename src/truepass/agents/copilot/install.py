@@ -1,7 +1,8 @@
 """Copilot CLI's settings. It reads every file in a folder of hooks, so the gate has one of its own."""
 
 from truepass.agents.copilot import hook
-from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout, folder_from, json_in
+from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout, folder_from
+from truepass.agents.jsonsettings import settings_in
 from truepass.core.messages import Message, say
 
 
@@ -10,7 +11,7 @@ def _obstacles(setup: FoundInstallation) -> list[Message]:
     if setup.root:
         paths += [setup.root / ".github" / "copilot" / name for name in ("settings.json", "settings.local.json")]
     # The switch in our file holds for that file. Among the others, the strongest that has it decides.
-    own, *others = [(path, json_in(path).get("disableAllHooks")) for path in paths]
+    own, *others = [(path, settings_in(path).get("disableAllHooks")) for path in paths]
     switches = [own, *[(path, is_off) for path, is_off in others if is_off is not None][-1:]]
     return [say("setup.obstacle.switched_off", setting="disableAllHooks", path=path) for path, off in switches if off]
 

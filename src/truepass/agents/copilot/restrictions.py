@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from truepass.agents.headless.driver import settings_in, strings_in
+from truepass.agents.headless.driver import strings_in
 from truepass.agents.headless.grants import tool_of
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, table_of
 
 

@@ -29,9 +29,6 @@ EVENTS = {
 SHELL_TOOL = "Shell"
 EDIT_TOOLS = ("Write",)
 
-_CLOCK_TICK = 0.02
-"""How far a file's time may be behind the clock."""
-
 
 def read(payload: Mapping[str, Any]) -> HookEvent | None:
     """Return the event in a hook's input, or None if the gate has no use for it."""
@@ -105,7 +102,7 @@ def _ends_the_turn(transcript: str, past: Past) -> bool:
     blocks = value_at(row, "message", "content")
     is_text = isinstance(blocks, list) and all(text_at(block, "type") != "tool_use" for block in blocks)
     is_last = row.get("type") == "turn_ended" or (row.get("role") == "assistant" and is_text)
-    if not is_last or os.path.getmtime(transcript) < past.last_event_at - _CLOCK_TICK:
+    if not is_last or os.path.getmtime(transcript) < past.since:
         return False
     # What led to a refusal may be written after it, so the time alone does not tell.
     with open(transcript, "rb") as file:

@@ -17,9 +17,9 @@ from truepass.agents.headless.driver import (
     link,
     only_keys,
     save_renewed_login,
-    settings_in,
 )
 from truepass.agents.headless.grants import granted, opened_folders, permission_for
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import common_name

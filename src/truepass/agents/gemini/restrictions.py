@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from truepass.agents.gemini.tools import OWN_NAMES, TOOLS
-from truepass.agents.headless.driver import only_keys, settings_in, strings_in
+from truepass.agents.headless.driver import only_keys, strings_in
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, table_of
 from truepass.agents.tomlfile import read_toml
 

@@ -21,8 +21,6 @@ from truepass.agents.reader import Record, table_of
 from truepass.agents.trace import Command, Step, ToolUse
 from truepass.agents.transcripts import Transcript
 from truepass.core.errors import InputError
-from truepass.core.textfile import read_text
-from truepass.system import loosejson
 from truepass.system.process.supervised import Finished
 from truepass.system.saving import replace_file
 
@@ -244,14 +242,6 @@ def event_of(line: str | bytes) -> Record:
 
 def events_of(output: str) -> list[Record]:
     return [event for line in output.split("\n") if line.startswith("{") and (event := event_of(line))]
-
-
-def settings_in(path: Path) -> Record:
-    """Return an agent's JSON settings, or none if they cannot be read. The agent complains of that itself."""
-    try:
-        return table_of(loosejson.documents(read_text(path))[0])
-    except (InputError, ValueError, IndexError, RecursionError):
-        return {}
 
 
 def only_keys(table: Mapping[str, object], keys: str) -> Record:

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from truepass.agents import HEADLESS
-from truepass.agents.headless.driver import driver_of, settings_in
+from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.run import without_outer_session
 from truepass.agents.headless.scripts import SCRIPT_ENDINGS, scripts_of
+from truepass.agents.jsonsettings import settings_in
 from truepass.core.masking import mask, masked
 from truepass.system.filesets import File, digest
 from truepass.system.process import capture

@@ -16,10 +16,10 @@ from truepass.agents.headless.driver import (
     link,
     only_keys,
     save_renewed_login,
-    settings_in,
     strings_in,
 )
 from truepass.agents.headless.grants import granted, permission_for
+from truepass.agents.jsonsettings import settings_in
 from truepass.agents.opencode import restrictions, settings
 from truepass.agents.opencode.settings import USUAL_FOLDERS, users_folder
 from truepass.agents.opencode.tools import TOOLS
