@@ -2,7 +2,7 @@
 
 `transcripts.Transcript` reads any agent's conversation as the steps in `trace`. In an agent's folder, `transcript`
 reads its records, `hook` speaks its dialect of hooks, `install` knows its settings and `headless` runs it. The tables
-below say which folder has which.
+below say which folder has which. `userfolders` says where on this machine each agent keeps the user's files.
 """
 
 AUDITED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "pi")

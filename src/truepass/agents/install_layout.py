@@ -1,6 +1,5 @@
 """Where an agent keeps its hooks and skills. Each agent's `install` module has one `LAYOUT`."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -82,8 +81,3 @@ class Layout(NamedTuple):
 def layout_of(agent: str) -> Layout:
     layout: Layout = import_module(f"truepass.agents.{agent}.install").LAYOUT
     return layout
-
-
-def folder_from(variable: str, *default: str) -> Path:
-    """Return the folder that an environment variable names, or else the default one under the home folder."""
-    return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser().absolute()

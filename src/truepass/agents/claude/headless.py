@@ -23,6 +23,7 @@ from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, ToolUse
 from truepass.agents.transcripts import MALFORMED
+from truepass.agents.userfolders import claude_folder
 from truepass.core.messages import say
 from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import write_files
@@ -41,7 +42,7 @@ _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreation
 
 
 def _home() -> Path:
-    return Path(transcript.home()).parent
+    return Path(claude_folder())
 
 
 def _shell(env: dict[str, str]) -> str:
@@ -94,7 +95,7 @@ class ClaudeDriver(BaseDriver):
 
     @staticmethod
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
-        return restrictions.read(_home().absolute(), projects)
+        return restrictions.read(_home(), projects)
 
     @staticmethod
     def unreadable(layers: Sequence[Record]) -> list[str]:

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from truepass.agents.claude import hook
-from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import FoundInstallation, Layout
 from truepass.agents.jsonsettings import settings_in
+from truepass.agents.userfolders import claude_folder
 from truepass.core.messages import Message, say
 
 _POLICY_FOLDER = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -50,7 +51,7 @@ LAYOUT = Layout(
     events=hook.EVENTS,
     shell_tool="|".join(hook.SHELL_TOOLS),
     edit_tools=hook.EDIT_TOOLS,
-    user_folder=lambda: folder_from("CLAUDE_CONFIG_DIR", ".claude"),
+    user_folder=lambda: Path(claude_folder()),
     obstacles=_obstacles,
     takes_here_document=True,
     covers_worktrees=True,

@@ -20,6 +20,7 @@ from truepass.agents.reader import (
     without_preamble,
 )
 from truepass.agents.trace import CUT_OFF, Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.userfolders import claude_folder
 
 TITLE = "Claude Code"
 
@@ -43,7 +44,7 @@ def recognises(record: Record) -> bool:
 
 def home() -> str:
     """Return the folder in which this agent keeps its transcripts."""
-    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
+    return os.path.join(claude_folder(), "projects")
 
 
 def find(root: str | None) -> list[str]:

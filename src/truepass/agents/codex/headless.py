@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from truepass.agents.codex import restrictions, transcript
+from truepass.agents.codex import restrictions
 from truepass.agents.headless.confinement import CONFINED
 from truepass.agents.headless.driver import (
     BaseDriver,
@@ -20,6 +20,7 @@ from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import read_toml, toml_lines
 from truepass.agents.trace import Command, ToolUse
+from truepass.agents.userfolders import codex_folder
 from truepass.core.masking.envfiles import variables_in
 from truepass.core.messages import say
 from truepass.system.confinement.probe import can_confine_by_prefix
@@ -36,7 +37,7 @@ _REFUSED = r"Read-only file system|Operation not permitted|Could not resolve hos
 
 
 def _config() -> Record:
-    return read_toml(Path(transcript.home(), "config.toml"))
+    return read_toml(Path(codex_folder(), "config.toml"))
 
 
 class CodexDriver(BaseDriver):
@@ -47,7 +48,7 @@ class CodexDriver(BaseDriver):
 
     @staticmethod
     def is_logged_in() -> bool:
-        stored = Path(transcript.home(), "auth.json").exists() or "model_provider" in _config()
+        stored = Path(codex_folder(), "auth.json").exists() or "model_provider" in _config()
         return stored or "CODEX_API_KEY" in os.environ
 
     @staticmethod
@@ -56,16 +57,16 @@ class CodexDriver(BaseDriver):
 
     @classmethod
     def model_settings(cls) -> Record:
-        variables = dict(variables_in(os.path.join(transcript.home(), ".env")))
+        variables = dict(variables_in(os.path.join(codex_folder(), ".env")))
         return only_keys(_config(), _LOGIN_SETTINGS) | {"env": variables}
 
     @staticmethod
     def user_folders() -> list[Path]:
-        return [Path(transcript.home(), "skills"), Path.home() / ".agents" / "skills"]
+        return [Path(codex_folder(), "skills"), Path.home() / ".agents" / "skills"]
 
     @staticmethod
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
-        return restrictions.read(Path(transcript.home()), projects)
+        return restrictions.read(Path(codex_folder()), projects)
 
     @staticmethod
     def unreadable(layers: Sequence[Record]) -> list[str]:
@@ -76,7 +77,7 @@ class CodexDriver(BaseDriver):
         self._own = home / ".codex"
         self._own.mkdir()
         for name in ("auth.json", ".env"):
-            link(Path(transcript.home(), name), self._own / name)
+            link(Path(codex_folder(), name), self._own / name)
         is_question, layers = task.instructions is not None, self.restrictions()
         rules = restrictions.rules_files(layers)
         write_files(self._own / "rules", {name: File(text.encode()) for name, text in rules.items()})
@@ -138,7 +139,7 @@ class CodexDriver(BaseDriver):
         return TurnResult(answer, error)
 
     def close(self) -> None:
-        save_renewed_login(Path(transcript.home(), "auth.json"), self._own / "auth.json")
+        save_renewed_login(Path(codex_folder(), "auth.json"), self._own / "auth.json")
         paths = list(self._own.glob(f"sessions/*/*/*/rollout-*{self._thread}.jsonl")) if self._thread else []
         self.read_transcript(list(map(str, paths)))
         for path in paths[:1]:

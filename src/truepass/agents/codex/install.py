@@ -6,12 +6,14 @@ Codex silently skips a hook that the person has not trusted. truepass reads that
 import json
 import re
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from truepass.agents.codex import hook
 from truepass.agents.hook_events import value_at
-from truepass.agents.install_layout import FoundInstallation, HookPosition, Layout, folder_from
+from truepass.agents.install_layout import FoundInstallation, HookPosition, Layout
 from truepass.agents.tomlfile import read_toml
+from truepass.agents.userfolders import codex_folder
 from truepass.core.messages import Message, say
 
 
@@ -58,7 +60,7 @@ LAYOUT = Layout(
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
-    user_folder=lambda: folder_from("CODEX_HOME", ".codex"),
+    user_folder=lambda: Path(codex_folder()),
     obstacles=_obstacles,
     after_change=say("setup.obstacle.codex_trust"),
 )

@@ -24,6 +24,7 @@ from truepass.agents.reader import (
     text_of,
 )
 from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.userfolders import codex_folder
 from truepass.core.textfile import start_of
 
 _DAYS_SEARCHED = 14
@@ -55,7 +56,7 @@ def recognises(record: Record) -> bool:
 
 def home() -> str:
     """Return the folder in which this agent keeps its transcripts."""
-    return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    return codex_folder()
 
 
 def find(root: str | None) -> list[str]:

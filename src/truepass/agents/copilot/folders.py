@@ -2,9 +2,11 @@
 
 import os
 
+from truepass.agents.userfolders import copilot_folder
+
 
 def sessions_folder() -> str:
-    return os.path.join(os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot"), "session-state")
+    return os.path.join(copilot_folder(), "session-state")
 
 
 def session_file(session: str) -> str:

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.copilot import restrictions, transcript
+from truepass.agents.copilot import restrictions
 from truepass.agents.headless.confinement import own_temporary_folder
 from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of, events_of, link, only_keys
 from truepass.agents.headless.grants import granted, opened_folders, permission_for, tool_of
 from truepass.agents.jsonsettings import settings_in
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.trace import Command, ToolUse
+from truepass.agents.userfolders import copilot_folder
 from truepass.core.messages import say
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
@@ -51,7 +52,7 @@ fi
 
 
 def _home() -> Path:
-    return Path(transcript.home()).parent
+    return Path(copilot_folder())
 
 
 def _login_state() -> Record:

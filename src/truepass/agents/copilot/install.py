@@ -1,8 +1,11 @@
 """Copilot CLI's settings. It reads every file in a folder of hooks, so the gate has one of its own."""
 
+from pathlib import Path
+
 from truepass.agents.copilot import hook
-from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout
 from truepass.agents.jsonsettings import settings_in
+from truepass.agents.userfolders import copilot_folder
 from truepass.core.messages import Message, say
 
 
@@ -21,7 +24,7 @@ LAYOUT = Layout(
     title="Copilot CLI",
     project_folder=".github",
     shares_folder=True,
-    user_folder=lambda: folder_from("COPILOT_HOME", ".copilot"),
+    user_folder=lambda: Path(copilot_folder()),
     settings_file="hooks/truepass.json",
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,

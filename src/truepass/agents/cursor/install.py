@@ -1,13 +1,15 @@
 """Cursor's settings."""
 
+from pathlib import Path
+
 from truepass.agents.cursor import hook
-from truepass.agents.install_layout import TIMEOUT_SECONDS, Layout, folder_from
+from truepass.agents.install_layout import TIMEOUT_SECONDS, Layout
 
 LAYOUT = Layout(
     agent="cursor",
     title="Cursor",
     project_folder=".cursor",
-    user_folder=lambda: folder_from("", ".cursor"),
+    user_folder=lambda: Path.home() / ".cursor",
     settings_file="hooks.json",
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,

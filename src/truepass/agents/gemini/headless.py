@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.gemini import restrictions, transcript
+from truepass.agents.gemini import restrictions
 from truepass.agents.gemini.tools import OWN_NAMES, TOOLS
 from truepass.agents.headless.aside import put_aside, put_back
 from truepass.agents.headless.driver import (
@@ -24,6 +24,7 @@ from truepass.agents.reader import Record, first_text, number_of, table_of, text
 from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import common_name
 from truepass.agents.trace import ToolUse
+from truepass.agents.userfolders import gemini_folder
 from truepass.core.masking.envfiles import variables_in
 from truepass.core.messages import say
 from truepass.system.process.supervised import Finished
@@ -33,7 +34,7 @@ _BUNDLED = ("skill-creator", "antigravity-support")
 
 
 def _home() -> Path:
-    return Path(transcript.home()).parent
+    return Path(gemini_folder())
 
 
 class GeminiDriver(BaseDriver):

@@ -1,7 +1,10 @@
 """Gemini CLI's settings."""
 
+from pathlib import Path
+
 from truepass.agents.gemini import hook
-from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout
+from truepass.agents.userfolders import gemini_folder
 from truepass.core.messages import Message, say
 
 
@@ -25,7 +28,7 @@ LAYOUT = Layout(
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
-    user_folder=lambda: folder_from("GEMINI_CLI_HOME") / ".gemini",
+    user_folder=lambda: Path(gemini_folder()),
     obstacles=_obstacles,
     hook_fields={"timeout": TIMEOUT_SECONDS * 1000},
     needs_trusted_folder=True,

@@ -17,6 +17,7 @@ from truepass.agents.reader import (
     without_preamble,
 )
 from truepass.agents.trace import CUT_OFF, Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.userfolders import gemini_folder
 from truepass.core.textfile import start_of
 
 TITLE = "Gemini CLI"
@@ -34,7 +35,7 @@ def recognises(record: Record) -> bool:
 
 def home() -> str:
     """Return the folder in which this agent keeps its transcripts."""
-    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini", "tmp")
+    return os.path.join(gemini_folder(), "tmp")
 
 
 def find(root: str | None) -> list[str]:

@@ -21,10 +21,10 @@ from truepass.agents.headless.driver import (
 from truepass.agents.headless.grants import granted, permission_for
 from truepass.agents.jsonsettings import settings_in
 from truepass.agents.opencode import restrictions, settings
-from truepass.agents.opencode.settings import USUAL_FOLDERS, users_folder
 from truepass.agents.opencode.tools import TOOLS
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.trace import ToolUse
+from truepass.agents.userfolders import XDG_FOLDERS, opencode_folder
 from truepass.core.messages import say
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
@@ -42,11 +42,11 @@ _NOTHING_TO_INSTALL = {
 
 
 def _login() -> Path:
-    return users_folder("XDG_DATA_HOME") / "auth.json"
+    return Path(opencode_folder("XDG_DATA_HOME"), "auth.json")
 
 
 def _recent_models() -> Path:
-    return users_folder("XDG_STATE_HOME") / "model.json"
+    return Path(opencode_folder("XDG_STATE_HOME"), "model.json")
 
 
 def _literal(config: Record) -> str:
@@ -95,7 +95,7 @@ class OpencodeDriver(BaseDriver):
 
     @staticmethod
     def user_folders() -> list[Path]:
-        return [users_folder("XDG_CONFIG_HOME") / "skills", Path.home() / ".agents" / "skills"]
+        return [Path(opencode_folder("XDG_CONFIG_HOME"), "skills"), Path.home() / ".agents" / "skills"]
 
     @staticmethod
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
@@ -110,11 +110,11 @@ class OpencodeDriver(BaseDriver):
         self.drop_variables(_USERS_VARIABLES)
         home = self.fresh_home(".aws", ".config/gcloud", ".azure", ".npmrc")
         # The user's programs keep their packages in the real home.
-        variables = {name: str(users_folder(name).parent) for name in USUAL_FOLDERS} | {"HOME": str(Path.home())}
-        self.env |= {name: str(home / usual) for name, usual in USUAL_FOLDERS.items()} | {"HOME": str(home)}
+        variables = {name: os.path.dirname(opencode_folder(name)) for name in XDG_FOLDERS} | {"HOME": str(Path.home())}
+        self.env |= {name: str(home / usual) for name, usual in XDG_FOLDERS.items()} | {"HOME": str(home)}
         self.env |= {f"OPENCODE_DISABLE_{name}": "true" for name in _OFF}
         self._share_downloads()
-        self._data = home / USUAL_FOLDERS["XDG_DATA_HOME"] / "opencode"
+        self._data = home / XDG_FOLDERS["XDG_DATA_HOME"] / "opencode"
         link(_login(), self._data / "auth.json")
         options = {"writable": self.writable(), "instructions": self.task.instructions, "variables": variables}
         config = self._config() | {"plugin": [[Path(__file__).with_suffix(".js").as_uri(), options]]}
@@ -197,7 +197,7 @@ class OpencodeDriver(BaseDriver):
 
     def _share_downloads(self) -> None:
         """Use the user's ripgrep and list of models, and download anything else once for all runs."""
-        cache = users_folder("XDG_CACHE_HOME")
+        cache = Path(opencode_folder("XDG_CACHE_HOME"))
         self.env["XDG_CACHE_HOME"] = str(self.place.parent / "cache")
         self.env["PATH"] = os.pathsep.join([self.env.get("PATH", os.defpath), str(cache / "bin")])
         if (cache / "models.json").is_file():

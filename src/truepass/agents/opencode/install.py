@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import FoundInstallation, Layout
 from truepass.agents.opencode import hook
+from truepass.agents.userfolders import opencode_folder
 from truepass.core.messages import Message, say
 
 
@@ -20,7 +21,7 @@ LAYOUT = Layout(
     agent="opencode",
     title="opencode",
     project_folder=".opencode",
-    user_folder=lambda: folder_from("XDG_CONFIG_HOME", ".config") / "opencode",
+    user_folder=lambda: Path(opencode_folder("XDG_CONFIG_HOME")),
     settings_file="plugins/truepass.js",
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,

@@ -7,29 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.reader import Record, table_of
+from truepass.agents.userfolders import opencode_folder
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
 from truepass.system import loosejson
 
 NAMES = ("opencode.json", "opencode.jsonc")
 
-USUAL_FOLDERS = {
-    "XDG_CONFIG_HOME": ".config",
-    "XDG_DATA_HOME": ".local/share",
-    "XDG_STATE_HOME": ".local/state",
-    "XDG_CACHE_HOME": ".cache",
-}
-"""Where each variable points in the home when it is not set."""
-
-
-def users_folder(variable: str) -> Path:
-    """Return the user's folder for opencode under one of the `USUAL_FOLDERS`."""
-    return Path(os.environ.get(variable) or Path.home() / USUAL_FOLDERS[variable], "opencode")
-
 
 def of_user() -> Record:
     """Return the user's configuration, merged in opencode's order."""
-    usual = users_folder("XDG_CONFIG_HOME")
+    usual = Path(opencode_folder("XDG_CONFIG_HOME"))
     paths = [usual / name for name in ("config.json", *NAMES)]
     if file := os.environ.get("OPENCODE_CONFIG"):
         paths.append(Path(file))

@@ -26,6 +26,7 @@ from truepass.agents.trace import (
     ToolUse,
     Wake,
 )
+from truepass.agents.userfolders import opencode_folder
 
 TITLE = "opencode"
 DOCUMENT_KEY = "messages"
@@ -45,7 +46,7 @@ def recognises(record: Record) -> bool:
 
 def home() -> str:
     """Return the folder in which this agent keeps its transcripts."""
-    return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "opencode")
+    return opencode_folder("XDG_DATA_HOME")
 
 
 def find(root: str | None) -> list[str]:
