@@ -17,6 +17,14 @@ def commands(group, path=()):
             yield " ".join((*path, name)), command
 
 
+def test_the_language_may_stand_before_the_command(project):
+    project.commit({"notes.md": "x"})
+    korean, english = project.truepass("status", "--lang", "ko").out, project.truepass("status").out
+    assert project.truepass("--lang", "ko", "status").out == korean != english
+    assert project.truepass("--lang", "ko", "status", "--lang", "en").out == english
+    assert project.truepass("--lang=ko", "issue", "list").out == project.truepass("issue", "list", "--lang=ko").out
+
+
 def test_every_command_takes_a_language():
     assert [name for name, command in commands(root) if not any("--lang" in each.opts for each in command.params)] == []
 

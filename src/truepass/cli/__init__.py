@@ -10,7 +10,7 @@ import click
 
 from truepass import __version__
 from truepass.cli import streams, usage
-from truepass.cli.options import LazyGroup
+from truepass.cli.options import LazyGroup, lang_option
 from truepass.cli.output import print_json
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
@@ -68,7 +68,8 @@ _SECTIONS = {
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="truepass")
-def root() -> None:
+@lang_option
+def root(lang: str | None) -> None:
     """A pass counts only if it could have failed.
 
     Run `truepass init` and `truepass install` in your project, then work as usual. A report says how far a change

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from truepass.agents import GATED
-from truepass.cli.options import json_option, language
+from truepass.cli.options import json_option, language, leading_lang
 from truepass.cli.output import print_json
 from truepass.cli.usage import UsageError
 from truepass.core.messages import LANGUAGES, say
@@ -46,6 +46,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 )
 @click.option(
     "--lang",
+    default=leading_lang,
     type=click.Choice(LANGUAGES, case_sensitive=False),
     help="The language of this report and of the gate's messages. Default: `lang` in truepass.toml, else en.",
 )

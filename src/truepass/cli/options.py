@@ -59,10 +59,17 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+def leading_lang() -> str | None:
+    """Return the `--lang` that stands before the command, which is the default of the command's own."""
+    lang: str | None = click.get_current_context().find_root().params.get("lang")
+    return lang
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
 lang_option = click.option(
     "--lang",
     type=click.Choice(LANGUAGES, case_sensitive=False),
+    default=leading_lang,
     help="The language of the report and of errors. Default: `lang` in truepass.toml, else en.",
 )
 error_lang_option = click.option(
