@@ -9,7 +9,7 @@ from truepass.core.verdict import Control, Proof, Verdict
 from truepass.evidence.checks import WEAK, CheckState, CheckStatus, Files, checks_of
 from truepass.evidence.conversation.selection import is_test_run, may_run_tests_of
 from truepass.evidence.observations import Observation
-from truepass.evidence.saved_commands import id_for
+from truepass.evidence.saved_commands import LOOK, id_for
 
 
 class Lack(StrEnum):
@@ -111,7 +111,7 @@ def can_be_covered(check: CheckStatus, requirements: Requirements) -> bool:
 
 
 def unsettled(checks: Sequence[CheckStatus], requirements: Requirements) -> list[CheckStatus]:
-    """Return the checks that still count: no person withdrew them, and no later pass covers them."""
+    """Return the checks that still count: no person withdrew them, and no later pass covers or rewords them."""
     passed = sorted((check.last for check in checks if check.state is CheckState.VERIFIED), key=lambda run: run.at)
     covered_at = {item: run.at for run in passed for item in run.saved_command.covers}
 
@@ -121,7 +121,21 @@ def unsettled(checks: Sequence[CheckStatus], requirements: Requirements) -> list
             return True
         return requirements.is_withdrawn(check.id, check.last.at)
 
-    return [check for check in checks if not is_settled(check)]
+    return [
+        check for place, check in enumerate(checks) if not (is_settled(check) or _was_a_slip(check, checks[place:]))
+    ]
+
+
+def _was_a_slip(check: CheckStatus, later: Sequence[CheckStatus]) -> bool:
+    """Whether a look failed only for how its `--expect` was worded, as a later one that is proven shows."""
+    failed = check.last.saved_command
+    if check.last.verdict is not Verdict.CODE_DEFECT or failed.program != LOOK:
+        return False
+    # Few stops follow a failed look, and the others need not load this.
+    from truepass.evidence.reworded_looks import is_reworded_by
+
+    proofs = (each.last for each in later if each.state is CheckState.VERIFIED and each.last.control is Control.FIRM)
+    return any(is_reworded_by(failed, proof.saved_command) for proof in proofs)
 
 
 def _is_required(check: CheckStatus, requirements: Requirements) -> bool:

@@ -13,7 +13,7 @@ from truepass.verify.command.flow import verify_command
 from truepass.verify.command.recheck import recheck_command
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.recording import proof_of, record
-from truepass.verify.records import SceneResult, VerifyResult, spec_result
+from truepass.verify.records import NothingChanged, SceneResult, VerifyResult, spec_result
 from truepass.verify.request import VerifyRequest
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ def run_verify(project: Project, request: VerifyRequest) -> VerifyResult:
     warnings: list[Message] = []
     try:
         change = find_change(project, request, next(iter(request.specs), None), warnings)
+    except NothingChanged as error:
+        return without_an_answer(request, error)
     except OBSTACLES as error:
         return record(project, request, without_an_answer(request, error))
 
@@ -48,7 +50,9 @@ def run_verify(project: Project, request: VerifyRequest) -> VerifyResult:
     else:
         result, changes = _verify_bare_command(change, request), None
 
-    # 4. Record the result, for `status` and the gate.
+    # 4. Record the result, for `status` and the gate. A run that only came before any edit is no open question.
+    if result.verdict is Verdict.CANNOT_RUN and not (change.files or request.specs or request.is_recheck):
+        return replace(result, warnings=(*warnings, *result.warnings))
     if request.look or changes_product(change):
         result = replace(result, proof=proof_of(project, request, result))
     return record(project, request, replace(result, warnings=(*warnings, *result.warnings)), changes)

@@ -15,7 +15,7 @@ from truepass.repo.roles import Role
 from truepass.verify.change import BaseSource, Change, change_since, change_since_commit, no_change
 from truepass.verify.git_history import fork_point, has_uncommitted_work, too_shallow
 from truepass.verify.overlay.scripts import is_code
-from truepass.verify.records import Base, CannotRun
+from truepass.verify.records import Base, CannotRun, NothingChanged
 from truepass.verify.request import IssueLabel, VerifyRequest
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ def _of_committed_work(project: Project, head: str) -> Change:
         return change_since_commit(project, previous, BaseSource.PREVIOUS_COMMIT, say("verify.base.previous"))
     if repository.is_shallow:
         raise too_shallow()
-    raise CannotRun(say("verify.cannot.first_commit"), say("verify.do.name_base"))
+    raise NothingChanged(say("verify.cannot.first_commit"), say("verify.do.name_base"))
 
 
 def _names_any(text: str, paths: list[str]) -> bool:

@@ -363,5 +363,9 @@ class CannotRun(Exception):
         )
 
 
+class NothingChanged(CannotRun):
+    """There is no change to check yet."""
+
+
 def is_for_later(scene: SceneResult) -> bool:
     return scene.cause is Cause.LATER

@@ -118,6 +118,22 @@ def test_a_look_is_evidence_for_the_gate_but_not_for_the_tests(project):
     assert blocked(agent.stop("All tests pass."))
 
 
+def test_a_look_before_any_edit_and_one_with_a_slip_in_its_words_are_not_held_against_the_fix(project):
+    project.commit({"cli.py": "print('Shipping: 4.90')"})
+    here(project, "look", "--", "python -S cli.py", expect="cannot_run")
+    here(project, "verify", "--", "python -S cli.py", expect="cannot_run")
+    agent = Conversation(project).prompt("The shipping is wrong. Fix it.").write("cli.py", "print('Shipping: Free')")
+    for words in ("free", "Free"):
+        agent.shell(f"truepass look --expect {words} -- python -S cli.py")
+    status = answer(project, "status")
+    assert (status["proof"], status["unverified"], status["cannot_verify"]) == ("proven", [], [])
+    assert not blocked(agent.stop("Fixed the shipping."))
+
+    for words in ("Gift", "Free"):
+        agent.shell(f"truepass look --expect {words} -- python -S cli.py")
+    assert "Gift" in blocked(agent.stop("Fixed the shipping."))
+
+
 def test_an_issue_that_a_look_closed_opens_again_when_the_fault_is_back(project):
     committed(project, files=shop(CRASHING))
     issue(project, "open", "totals", "--symptom", "the total gives a 500")
