@@ -113,6 +113,12 @@ def test_init_leaves_a_suite_that_must_be_filled_in_and_replaces_nothing(project
     assert "TODO" in linted.json["problems"][1]["source"]
     refused = project.truepass("skill", "eval", "notes", "--agent-command", "cat")
     assert refused.code == 2 and "still to be filled in" in refused.err
+    assert "still have a TODO" in project.truepass("skill", "eval", "notes", "--agent-command", "cat", "--dry-run").out
+    above = project.truepass("skill", "init")
+    assert above.code == 2 and "skill init ./notes" in above.err and not (project.root / "SKILL.md").exists()
+    for check, code in [("TODO: a sentence", 2), ({"not_contains": "TODO:"}, 0)]:
+        project.write({"notes/evals/evals.json": json.dumps([GOOD | {"assertions": [check]}])})
+        assert project.truepass("skill", "eval", "notes", "--agent-command", "cat", "--runs", "1").code == code
     project.write({"notes/evals/evals.json": '[{"prompt": "mine"}'})
     assert project.truepass("skill", "init", "notes").code == 2
     broken = project.truepass("skill", "lint", "notes")

@@ -22,7 +22,7 @@ def evaluate(bench, rules, *flags):
 def test_it_stops_when_the_verdict_is_clear_and_an_unchanged_skill_makes_no_run(bench):
     bench.set(cases(3, CHECK))
     ran = evaluate(bench, "012")
-    assert "12 to make, 2 a case" in ran.err and "at most 84 more, up to 16" in ran.err, ran
+    assert "12 to make: each case 2×" in ran.err and "at most 84 more, up to 16" in ran.err, ran
     assert "helps:" in ran.out and "stopped at 2 of up to 16 runs a case, since the answer was clear" in ran.out
     found = evaluate(bench, "012", "--json").json
     assert (found["verdict"], found["agent_runs"], found["unfinished"], found["resume"]) == ("helps", 0, 0, "")

@@ -116,9 +116,9 @@ def _pinned_iteration(thresholds: Thresholds, arms: Sequence[str] = ()) -> Itera
 
 
 def _refuse_unfilled_cases(plan: EvalPlan) -> None:
-    """Raise InputError for a case that still has the placeholder which `skill init` wrote."""
+    """Raise InputError for a case that still has a placeholder which `skill init` wrote."""
     for planned in plan.cases:
-        if planned.case.prompt.startswith(f"{scaffold.UNFILLED}:"):
+        if scaffold.is_unfilled(planned.case):
             raise InputError(say("skill_errors.run.case_unfilled", path=plan.suite.path, label=planned.case.label))
 
 

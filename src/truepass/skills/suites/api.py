@@ -20,6 +20,7 @@ from truepass.skills.suites.finding import find_tests
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.skills.suites.rubricfile import rubric_text
+from truepass.skills.triggers.overlaps import skill_files_under
 from truepass.specs.lint import LintResult
 from truepass.system.saving import create_file, writing
 
@@ -51,6 +52,9 @@ def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
         else places.suite_file(Path(os.path.abspath(folder)))
     ):
         raise InputError(say("suite_errors.suite.exists", existing=os.path.relpath(existing)))
+    if not has_skill and (inner := next(skill_files_under(str(folder), set()), None)):
+        # A SKILL.md here would make the skills below it part of this one, and hide them.
+        raise InputError(say("suite_errors.suite.holds_skills", folder=folder, skill=os.path.dirname(inner)))
     name = read_skill(folder).name if has_skill else slug(Path(os.path.abspath(folder)).name)
     texts = {} if has_skill else {folder / FILE_NAME: scaffold.skill_text(name, lang)}
     texts[folder / "evals" / "evals.json"] = scaffold.suite_text(name, lang)

@@ -14,7 +14,7 @@ from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import KEYS
 from truepass.skills.suites.records import PAST_FAILURE, Case, CaseCheck, CheckKind, Suite
-from truepass.skills.suites.scaffold import UNFILLED
+from truepass.skills.suites.scaffold import is_unfilled
 from truepass.specs.plans import wording
 from truepass.specs.problems import Problem, brief, error, warning
 from truepass.system.datafiles import key_name, line_of
@@ -71,7 +71,7 @@ def _lint_case(
     line = line_of_case(case)
     if first is not case and PAST_FAILURE not in case.tags:
         yield warning(line, "skill_duplicate.case", other=first.label)
-    if _is_unfilled(case):
+    if is_unfilled(case):
         yield error(line, "unfilled.case", case=case.label)
         return
     try:
@@ -85,11 +85,6 @@ def _lint_case(
 
 def line_of_case(case: Case) -> int:
     return line_of(case.prompt) or 1
-
-
-def _is_unfilled(case: Case) -> bool:
-    texts = (case.prompt, case.expected_output, *(str(check.value) for check in case.checks))
-    return any(text.startswith(f"{UNFILLED}:") for text in texts)
 
 
 def _lint_prompts(case: Case, line: int, instructions: "_Instructions") -> Iterator[Problem]:

@@ -2,7 +2,8 @@
 
 import json
 
-from truepass.core.messages import say
+from truepass.core.messages import LANGUAGES, say
+from truepass.skills.suites.records import Case, CheckKind
 
 UNFILLED = "TODO"
 _KINDS = ("typical", "edge", "incomplete", "past_failure")
@@ -14,25 +15,34 @@ def suite_text(skill: str, lang: str) -> str:
 
 
 def _case(number: int, kind: str, lang: str) -> dict[str, object]:
-    def words(key: str) -> str:
-        return f"{UNFILLED}: {say(f'skills.scaffold.{key}').text(lang)}"
-
     name = kind.replace("_", "-")
-    assertions: list[object] = [words("prose")]
+    assertions: list[object] = [_placeholder("prose", lang)]
     if kind == "typical":
-        assertions.append({"type": "contains", "value": words("literal")})
+        assertions.append({"type": "contains", "value": _placeholder("literal", lang)})
     case: dict[str, object] = {
         "id": number,
         "name": name,
         "tags": [name],
-        "prompt": words(kind),
+        "prompt": _placeholder(kind, lang),
         "files": [],
-        "expected_output": words("expected"),
+        "expected_output": _placeholder("expected", lang),
         "assertions": assertions,
     }
     if kind == "incomplete":
-        case["must_not"] = [words("invent")]
+        case["must_not"] = [_placeholder("invent", lang)]
     return case
+
+
+def _placeholder(key: str, lang: str) -> str:
+    return f"{UNFILLED}: {say(f'skills.scaffold.{key}').text(lang)}"
+
+
+def is_unfilled(case: Case) -> bool:
+    """Whether a placeholder is left in the case. A check in code may look for a TODO in earnest."""
+    prose = [check.value for check in case.checks if check.kind is CheckKind.PROSE]
+    if any(str(text).startswith(f"{UNFILLED}:") for text in (case.prompt, case.expected_output, *prose)):
+        return True
+    return any(check.value == _placeholder("literal", lang) for check in case.checks for lang in LANGUAGES)
 
 
 def skill_text(skill: str, lang: str) -> str:

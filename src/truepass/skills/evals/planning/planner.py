@@ -34,6 +34,7 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case, CheckKind, Suite
 from truepass.skills.suites.report import unsupported_notes
 from truepass.skills.suites.rubricfile import read_rubric
+from truepass.skills.suites.scaffold import is_unfilled
 from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import digest
 
@@ -225,6 +226,8 @@ def _on_earlier_iterations(plan: EvalPlan, live: Bundle) -> Iterator[Message]:
 
 
 def _on_grading(plan: EvalPlan, cases: Sequence[Case]) -> Iterator[Message]:
+    if unfilled := [case.label for case in cases if is_unfilled(case)]:
+        yield say("skills.plan.unfilled", cases=", ".join(unfilled[:10]))
     if plan.suite.ignored:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
     yield from unsupported_notes(cases)
