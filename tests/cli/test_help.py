@@ -28,6 +28,8 @@ def test_the_commands_that_most_people_need_come_first():
     assert listed()[:7] == ["init", "install", "verify", "look", "status", "audit", "skill"]
     assert listed("skill")[:4] == ["init", "eval", "review", "trigger"]
     assert "\nCheck a change:\n  verify " in printed("--help")
+    evaluating = printed("skill", "eval", "--help")
+    assert "\nHow much is run:\n  --dry-run " in evaluating and "\nOptions:\n  --evals " in evaluating
 
 
 def test_all_help_is_in_sentences_and_our_words_are_explained():
@@ -39,7 +41,7 @@ def test_all_help_is_in_sentences_and_our_words_are_explained():
     def explained(*path):
         return re.findall(r"(?m)^  (\w+)", printed(*path, "--help").partition("\nWords:\n")[2])
 
-    assert explained("skill", "compare")[:4] == ["baseline", "iteration", "arm", "judge"]
+    assert explained("skill", "compare") == ["baseline", "iteration", "judge"]
     assert explained("issue", "open") == ["spec", "issue"]
     assert explained("init") == []
 

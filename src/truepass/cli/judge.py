@@ -25,10 +25,10 @@ from truepass.system.saving import create_file, writing
 
 @click.group("judge")
 def command() -> None:
-    """Measure the model that grades prose, or have it draft a rubric."""
+    """Measure the model that grades a skill's results, or have it draft a rubric."""
 
 
-@command.command("calibrate")
+@command.command("calibrate", short_help="Measure the judge against grades that you trust.")
 @click.argument("file")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Use a sample of N items, the same each time.")
 @click.option(
@@ -43,10 +43,12 @@ def command() -> None:
 @lang_option
 @json_option
 def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
-    """Measure a judge against labels: pairs in LLMBar's format, or passes and fails for checks.
+    """Measure how often the judge agrees with grades that you trust.
 
-    The labels.json and choices.json that `skill review` writes are such files.
-    Evaluations in this project then say how good the judge is. Exits 5 if nothing could be scored.
+    FILE has your passes and fails for checks, or pairs of answers with the better one marked, as in the LLMBar data
+    set. `truepass skill review` writes such files: labels.json and choices.json.
+
+    Evaluations in this project then say how accurate the judge is. Exits 5 if nothing could be scored.
     """
     lang = language(flags["lang"])
     limits = {name: flags[name] for name in ("limit", "repeats", "jobs", "max_cost", "max_tokens")}
@@ -59,7 +61,7 @@ def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
     return found.exit_code
 
 
-@command.command("rubric")
+@command.command("rubric", short_help="Have the judge draft a rubric for you to edit.")
 @click.argument("domain", nargs=-1, required=True, metavar="SKILL|DESCRIPTION")
 @click.option(
     "--output",
@@ -74,7 +76,11 @@ def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
 def rubric_command(
     *, domain: tuple[str, ...], output: Path | None, judge: str | None, lang: str | None, as_json: bool
 ) -> int:
-    """Have the judge draft a rubric for a skill, or for a domain in words, into a file for you to edit."""
+    """Have the judge draft a rubric, into a file for you to edit.
+
+    Name a skill's folder, or describe the work in words, such as "release notes". Use the file with `truepass skill
+    eval --rubric FILE`.
+    """
     lang, named = language(lang), " ".join(domain)
     path = output or _usual_place(named)
     if os.path.lexists(path):

@@ -22,7 +22,8 @@ _COUNT = click.IntRange(min=1)
 judge_option = click.option(
     "--judge",
     metavar="JUDGE",
-    help=f"{'|'.join(HEADLESS)}[:MODEL], openai:MODEL or anthropic:MODEL. Default: the agent CLI that is logged in.",
+    help=f"The model to ask: one of {', '.join(HEADLESS)}, with an optional :MODEL; or openai:MODEL or"
+    " anthropic:MODEL. Default: the agent CLI that is logged in.",
 )
 judge_options = together(
     judge_option,
@@ -44,9 +45,9 @@ _limit_options = together(
         "--max-cost",
         type=click.FloatRange(min=0, min_open=True),
         metavar="USD",
-        help="Start nothing more at this cost.",
+        help="Stop once this much is spent.",
     ),
-    click.option("--max-tokens", type=_COUNT, metavar="N", help="Start nothing more at this many tokens."),
+    click.option("--max-tokens", type=_COUNT, metavar="N", help="Stop once this many tokens are used."),
 )
 budget_options = together(
     click.option("--jobs", "-j", type=_JOBS, metavar="N", default=JOBS, help=f"How many at once. Default: {JOBS}."),
@@ -67,22 +68,27 @@ _agent_options = together(
         help="The agent to run. Default: the first that is logged in.",
     ),
     click.option(
-        "--agent-command", metavar="CMD", help="Any other agent: the prompt on stdin, the answer or ATIF on stdout."
+        "--agent-command",
+        metavar="CMD",
+        help="Run this as the agent. It reads the prompt on stdin, and prints the answer or ATIF.",
     ),
 )
 _other_run_options = together(
     click.option(
-        "--runs", type=_COUNT, metavar="N", help="Runs of each. Default: until the verdict is known; 3 for a query."
+        "--runs",
+        type=_COUNT,
+        metavar="N",
+        help="How often to repeat each request. Default: in an evaluation, until the verdict is known; else up to 3.",
     ),
-    click.option("--fresh", is_flag=True, help="Reuse none of the runs of the last week."),
+    click.option("--fresh", is_flag=True, help="Make every run anew. By default, those of the last week are reused."),
     click.option(
         "--allow-tools",
         multiple=True,
         metavar="TOOLS",
-        help="Permit these too, as in 'Bash(python3:*) WebFetch'; 'Edit(~/dir/**)' opens a folder. Repeatable.",
+        help="Let the agent use these too, as in 'Bash(python3:*) WebFetch' or 'Edit(~/dir/**)'. Repeatable.",
     ),
     click.option(
-        "--timeout", type=Duration(), default=RunOptions.timeout, help="The limit for one turn. Default: 10m."
+        "--timeout", type=Duration(), default=RunOptions.timeout, help="The time limit for one turn. Default: 10m."
     ),
     click.option(
         "--retries",
@@ -100,7 +106,7 @@ _other_run_options = together(
     click.option(
         "--workspace", metavar="DIR", help="Where the runs are kept. Default: NAME-workspace beside the skill."
     ),
-    click.option("--resume", is_flag=True, help="Go on with the last one; no finished run is repeated."),
+    click.option("--resume", is_flag=True, help="Go on after a stop. No finished run is repeated."),
     click.option("--dry-run", is_flag=True, help="Show the plan, and run nothing."),
     click.option("--yes", "-y", is_flag=True, help=f"Do not ask before more than {MOST_UNASKED} runs."),
 )

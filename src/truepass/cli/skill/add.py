@@ -17,9 +17,12 @@ from truepass.skills.suites.records import Suite
 @click.argument("skill")
 @click.argument("source", metavar="RUN_FOLDER|TRANSCRIPT")
 @click.option(
-    "--turn", type=click.IntRange(min=1), metavar="N", help="As `truepass audit` numbers them. Default: the last."
+    "--turn",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The transcript's turn, as `truepass audit` numbers them. Default: the last.",
 )
-@click.option("--check", "checks", multiple=True, metavar="TEXT", help="What should hold. Repeatable.")
+@click.option("--check", "checks", multiple=True, metavar="TEXT", help="A check for the new case. Repeatable.")
 @click.option("--name", metavar="NAME", help="The new case's name. Default: past-failure-N.")
 @click.option("--evals", metavar="FILE", help="The suite. Default: the skill's own, or a new one.")
 @lang_option
@@ -35,7 +38,10 @@ def command(
     lang: str | None,
     as_json: bool,
 ) -> None:
-    """Add a failed run, or a turn of a real transcript, to the suite as a case that is tagged past-failure."""
+    """Add a failure to the skill's suite, as a case with the tag past-failure.
+
+    Name the folder of a run that failed, or the transcript of a real conversation with your agent.
+    """
     lang = language(lang)
     path, case = add_case(skill, source, turn=turn, checks=checks, name=name, evals=evals)
     if as_json:

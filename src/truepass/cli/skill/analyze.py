@@ -13,10 +13,20 @@ from truepass.skills.evals.api import analyze_iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
 
 report_options = together(
-    click.option("--min-lift", type=float, metavar="SHARE", help="Exit 1 if the lift in pass rate is less, as in 0.1."),
-    click.option("--min-pass-rate", type=float, metavar="SHARE", help="Exit 1 if the skill's pass rate is less."),
     click.option(
-        "--margin", type=float, metavar="SHARE", help="A cheaper version wins if it is at most this much worse."
+        "--min-lift",
+        type=float,
+        metavar="SHARE",
+        help="Exit 1 if the pass rate gains less than this. 0.1 is 10 points.",
+    ),
+    click.option(
+        "--min-pass-rate", type=float, metavar="SHARE", help="Exit 1 if the skill's pass rate is below this, as in 0.8."
+    ),
+    click.option(
+        "--margin",
+        type=float,
+        metavar="SHARE",
+        help="Accept a cheaper version whose pass rate is at most this much lower.",
     ),
     junit_option,
     click.option(
@@ -32,7 +42,7 @@ arms_option = click.option(
     "--arms",
     metavar="TESTED,BASELINE",
     callback=lambda _context, _option, text: text.split(",") if text else (),
-    help="The two arms, where their names do not tell.",
+    help="The folders of the runs with the skill and of its baseline, if their names are unusual.",
 )
 
 
@@ -41,9 +51,10 @@ arms_option = click.option(
 @arms_option
 @report_options
 def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
-    """Analyse an iteration made by truepass, skill-creator or by hand. No model is asked, and nothing is written.
+    """Report again on stored runs, also those that skill-creator made.
 
-    For a workspace or a skill, takes its last iteration.
+    ITERATION is a folder such as notes-workspace/iteration-1. Name a workspace or a skill to get its last one. No model
+    is asked, and nothing is written. The exit codes are those of `truepass skill eval`.
     """
     lang = language(flags["lang"])
     return report(analyze_iteration(iteration, arms=arms, thresholds=options_of(Thresholds, flags)), lang, flags)

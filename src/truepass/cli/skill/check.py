@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from truepass.cli.flaggroups import GroupedFlags
 from truepass.cli.options import FILE, fail_on_option, language, report_file_option
 from truepass.cli.output import json_text, print_json, write_report
 from truepass.cli.progress import watching
@@ -27,9 +28,11 @@ from truepass.skills.runs.options import RunOptions
 from truepass.skills.triggers.plan import TriggerOptions
 
 
-@click.command("check")
+@click.command("check", cls=GroupedFlags)
 @click.argument("folder", default=".", metavar="[DIR]")
-@click.option("--base", metavar="REV", help="Run only what changed since the branch left it. Default: run all.")
+@click.option(
+    "--base", metavar="REV", help="Test only the skills that changed since this branch left REV. Default: all."
+)
 @click.option("--markdown", "markdown_file", type=FILE, help="Also write the report as Markdown.")
 @report_file_option
 @fail_on_option
@@ -40,10 +43,13 @@ from truepass.skills.triggers.plan import TriggerOptions
 @judge_options
 @report_options
 def command(*, folder: str, base: str | None, **flags: Any) -> int:
-    """Lint every skill under DIR, and hold those that changed since --base against it: one plan, budget and table.
+    """Check that a branch makes no skill under DIR worse.
+
+    It lints every skill. Each one that changed since --base then runs its suite and its queries against its earlier
+    version. In GitHub Actions, --base comes from the event.
 
     Exits 1 on a regression or a missed threshold, 3 on a new lint error, 4 for a change that nothing tests, and 5 when
-    errors or a limit leave no answer. In GitHub Actions, the base is the event's.
+    errors or a limit leave no answer.
     """
     lang = language(flags["lang"])
     in_github = bool(os.environ.get("GITHUB_EVENT_PATH"))

@@ -32,9 +32,12 @@ from truepass.system.saving import replace_file, writing
 @lang_option
 @json_option
 def command(*, iteration: str, other: str | None, arms: list[str], as_json: bool, **flags: Any) -> int:
-    """Blind A/B of an iteration's two arms, or of the skill in two iterations. Writes comparison.json in the first.
+    """Have the judge say which results are better, without knowing which had the skill.
 
-    Each pair is judged in both orders, and is a tie if they disagree. Exits 5 if nothing could be scored.
+    It compares the runs with the skill in ITERATION to those of their baseline, or to the skill's runs in the iteration
+    OTHER. Each pair is judged in both orders, and is a tie if the two answers differ.
+
+    Writes comparison.json in ITERATION. Exits 5 if nothing could be scored.
     """
     lang, limits = language(flags["lang"]), {name: flags[name] for name in ("jobs", "max_cost", "max_tokens")}
     with watching(lang) as watch:

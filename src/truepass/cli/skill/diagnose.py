@@ -30,7 +30,11 @@ from truepass.skills.loop.api import diagnose_iteration
 def command(
     *, iteration: str, arms: list[str], judge: str | None, lang: str | None, as_json: bool, **limits: Any
 ) -> int:
-    """Name each failing run: by code where the trace tells, else by the judge. Exits 5 if some are left unnamed."""
+    """Name the cause of each failed run in an iteration, or in the last one of a skill.
+
+    Code names the cause where the tool calls show it, and the judge names the rest. Exits 5 if some runs are left
+    without one.
+    """
     lang = language(lang)
     with watching(lang) as watch:
         result = diagnose_iteration(iteration, arms=arms, judge=JudgeOptions(judge=judge), progress=watch, **limits)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from truepass.cli.flaggroups import GroupedFlags
 from truepass.cli.options import language, together
 from truepass.cli.output import print_json, write_report
 from truepass.cli.progress import watching
@@ -28,31 +29,44 @@ evaluation_options = together(
     click.option("--evals", metavar="FILE", help="The suite. Default: the one in evals/ or in the workspace."),
     click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable."),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable."),
-    click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill."),
+    click.option(
+        "--baseline",
+        metavar="previous|REV|DIR",
+        help="Compare with the version last evaluated, a git revision or a folder. Default: no skill.",
+    ),
     click.option("--reuse-baseline", is_flag=True, help="With --fresh, still reuse the baseline's runs."),
     click.option(
         "--invoke",
         type=click.Choice(INVOCATIONS, case_sensitive=False),
-        help="Tell the agent to use the skill (the default), or leave it to fire.",
+        help="Tell the agent to use the skill (the default), or let it decide.",
     ),
     click.option("--rubric", metavar="FILE|default", help="Also score each run on this rubric."),
     click.option(
-        "--hypothesis", default="", metavar="TEXT", help="What your change should bring about; stored with it."
+        "--hypothesis",
+        default="",
+        metavar="TEXT",
+        help="A note of what your edit should bring about, kept with the results.",
     ),
 )
 
 
-@click.command("eval")
+@click.command("eval", cls=GroupedFlags)
 @click.argument("skill", default=".")
 @evaluation_options
 @run_options_with_models
 @judge_options
 @report_options
 def command(*, skill: str, **flags: Any) -> int:
-    """Run each case with the skill and with its baseline, and say whether the skill helps beyond noise.
+    """Find out whether the skill in the folder SKILL helps.
 
-    Exits 1 on `hurts` or a missed threshold, and 5 when errors or a usage limit leave no answer. `--judge none` leaves
-    prose checks ungraded; so does --agent-command, unless --judge is given.
+    Your agent does each case several times with the skill and without it, and the shares of checks that pass are
+    compared. The verdict is `helps`, `hurts` or `inconclusive`. The runs use your agent's login, so see the plan first
+    with --dry-run.
+
+    Checks that are plain sentences need a judge. They stay ungraded with `--judge none`, and with --agent-command
+    unless you name one.
+
+    Exits 1 on `hurts` or a missed threshold, and 5 when errors or a usage limit leave no answer.
     """
     lang = language(flags["lang"])
     what, judge = options_of(EvalOptions, flags), options_of(JudgeOptions, flags)

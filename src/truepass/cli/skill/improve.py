@@ -30,7 +30,11 @@ from truepass.skills.loop.report import improvement_lines
 @lang_option
 @json_option
 def command(*, skill: str, judge: str | None, lang: str | None, as_json: bool, **flags: Any) -> int:
-    """Have a model propose one small edit from your feedback and the diagnosis. Exits 5 if none is usable."""
+    """Have a model propose one small edit to the skill.
+
+    It reads the failed runs of the last evaluation, and your feedback from `truepass skill review`. Nothing is changed
+    without --apply. Exits 5 if no usable edit was proposed.
+    """
     lang = language(lang)
     found = improve_skill(skill, judge=JudgeOptions(judge=judge), **flags)
     if as_json:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from truepass.cli.flaggroups import GroupedFlags
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.progress import watching
@@ -22,7 +23,7 @@ from truepass.skills.runs.options import RunOptions
 from truepass.skills.suites.api import start_suite
 
 
-@click.command("init")
+@click.command("init", cls=GroupedFlags)
 @click.argument("skill", default=".")
 @click.option("--draft", is_flag=True, help="Have the agent write the cases and trigger queries, and try them.")
 @judge_option
@@ -30,10 +31,12 @@ from truepass.skills.suites.api import start_suite
 @lang_option
 @json_option
 def command(*, skill: str, draft: bool, lang: str | None, as_json: bool, **flags: Any) -> int:
-    """Write evals/evals.json to fill in, and a SKILL.md if there is none. No file is ever replaced.
+    """Start a suite of test cases for the skill in the folder SKILL.
 
-    With --draft, a model writes the cases, and a check that passes without the skill is dropped. Exits 5 if no case
-    is left, or none could be tried.
+    It writes evals/evals.json for you to fill in, and a SKILL.md if there is none. No file is ever replaced.
+
+    With --draft, a model writes the cases. Each is tried without the skill, and a check that passes anyway is dropped.
+    Exits 5 if no case is left, or none could be tried. The flags for the agent, the runs and the judge need --draft.
     """
     lang = language(lang)
     if draft:

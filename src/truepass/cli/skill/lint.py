@@ -21,7 +21,10 @@ from truepass.specs.report import lint_document, skill_lint_lines
 @lang_option
 @json_option
 def command(*, skills: tuple[str, ...], evals: str | None, queries: str | None, lang: str | None, as_json: bool) -> int:
-    """Find faults in SKILL.md, and what makes its suite or its queries weak. Any error exits 3."""
+    """Find faults in a skill's SKILL.md, and weak cases or queries in its tests.
+
+    No agent is run. Exits 3 on an error, and 0 if there are only warnings.
+    """
     lang = language(lang)
     # A pattern such as `skills/*/` also matches the workspaces beside the skills.
     chosen = [skill for skill in skills if not is_workspace(Path(os.path.abspath(skill)))] or skills or (".",)

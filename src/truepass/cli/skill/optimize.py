@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from truepass.cli.flaggroups import GroupedFlags
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import queries_option, report, showing_the_plan, steps_option
@@ -14,22 +15,24 @@ from truepass.skills.triggers.api import optimize_description
 from truepass.skills.triggers.optimize_plan import OptimizeOptions
 
 
-@click.command("optimize")
+@click.command("optimize", cls=GroupedFlags)
 @click.argument("skill", default=".")
 @queries_option
 @click.option("--confirm", metavar="FILE", help="About 40 other queries, to confirm the winner on. Default: drafted.")
-@click.option("--no-confirm", is_flag=True, help="Skip that; the result is then called unconfirmed.")
+@click.option("--no-confirm", is_flag=True, help="Do not confirm the winner on other queries.")
 @click.option(
     "--with",
     "siblings",
     multiple=True,
     metavar="SKILL",
-    help="A skill whose queries it may not take. Repeatable. Default: those beside it.",
+    help="Another skill, whose queries this one must not take. Repeatable. Default: those beside it.",
 )
-@click.option("--no-siblings", is_flag=True, help="Install it alone.")
-@click.option("--miss-weight", type=float, metavar="W", help="A miss counts as W false fires. Default: 1.")
-@click.option("--rounds", type=int, metavar="N", help="At most N rewrites. Default and most: 5.")
-@click.option("--seed", type=int, metavar="N", help="Of the split into training and test. Default: 0.")
+@click.option("--no-siblings", is_flag=True, help="Test it without other skills.")
+@click.option("--miss-weight", type=float, metavar="W", help="Count a failure to fire as W wrong fires. Default: 1.")
+@click.option("--rounds", type=int, metavar="N", help="Rewrite it up to N times, from 1 to 5. Default: 5.")
+@click.option(
+    "--seed", type=int, metavar="N", help="The seed that splits the queries into training and test. Default: 0."
+)
 @click.option("--apply", is_flag=True, help="Write the new description into SKILL.md.")
 @judge_option
 @steps_option
@@ -37,9 +40,12 @@ from truepass.skills.triggers.optimize_plan import OptimizeOptions
 @lang_option
 @json_option
 def command(*, skill: str, judge: str | None, **flags: Any) -> int:
-    """Have a model rewrite the description from its failures, and confirm the winner on queries that had no part.
+    """Have a model improve the skill's description, so that it fires on the right requests.
 
-    Prints a diff. Exits 0 also for "no real improvement", and 5 when errors or a limit leave no answer.
+    The judge rewrites it from the queries that go wrong. The best draft must then beat the original on fresh queries.
+    You get a diff, and --apply writes it.
+
+    Exits 0 also when nothing was better, and 5 when errors or a limit leave no answer.
     """
     lang = language(flags["lang"])
     what, run = options_of(OptimizeOptions, flags), options_of(RunOptions, flags)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from truepass.cli.flaggroups import GroupedFlags
 from truepass.cli.options import json_option, lang_option, language, together
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.progress import watching
@@ -32,18 +33,34 @@ steps_option = click.option(
     "--max-steps", type=click.IntRange(min=1), metavar="N", help="End a run after N tool calls. Default: 8."
 )
 minimum_options = together(
-    click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9."),
-    click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less."),
+    click.option(
+        "--min-precision",
+        type=float,
+        metavar="SHARE",
+        help="Exit 1 if less than this share of its fires were right, as in 0.9.",
+    ),
+    click.option(
+        "--min-recall",
+        type=float,
+        metavar="SHARE",
+        help="Exit 1 if it fires on less than this share of the queries meant for it.",
+    ),
 )
 
 
-@click.command("trigger")
+@click.command("trigger", cls=GroupedFlags)
 @click.argument("skill", default=".")
 @queries_option
-@click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it. Repeatable.")
+@click.option(
+    "--with",
+    "siblings",
+    multiple=True,
+    metavar="SKILL",
+    help="Install another skill beside it, as a rival. Repeatable.",
+)
 @minimum_options
 @click.option("--baseline", metavar="REV|DIR", help="An earlier version, to put the same queries to.")
-@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it loses a query that --baseline gets right.")
+@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it gets a query wrong that --baseline gets right.")
 @click.option("--generate", is_flag=True, help="Have the judge draft 20 queries into a new file, and run nothing.")
 @judge_option
 @steps_option
@@ -51,10 +68,12 @@ minimum_options = together(
 @lang_option
 @json_option
 def command(*, skill: str, **flags: Any) -> int:
-    """Put each query to the agent: does the skill fire when it should, and only then?
+    """Test whether the agent loads the skill in the folder SKILL when it should, and only then.
 
-    Two controls come first. Exits 5 without scores if a request that names the skill does not fire it, and 1 on a
-    missed threshold or a regression.
+    It gives the agent each request in evals/trigger-eval.json. Write that file, or have it drafted with --generate.
+
+    Exits 1 on a missed threshold or a regression. Exits 5, without scores, if even a request that names the skill does
+    not load it.
     """
     lang = language(flags["lang"])
     if flags["generate"]:
