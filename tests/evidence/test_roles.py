@@ -10,6 +10,7 @@ from truepass.claims.decision import decide
 from truepass.claims.situation import Situation
 from truepass.evidence.conversation.facts import SeenEdit
 from truepass.evidence.conversation.history import ConversationFacts
+from truepass.repo.git import git
 
 EDITS = [Edit("texts/reply.md", "French", "German"), Command("sed -i s/French/German/ texts/reply.md", "", 0)]
 
@@ -58,7 +59,7 @@ def test_a_log_or_a_cache_in_a_folder_that_the_settings_name_is_no_edit(line):
 
 def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_path):
     # Settings are read from the root of the nearest repository, which must not be one around the temporary folder.
-    (tmp_path / ".git").mkdir()
+    git(tmp_path, "init")
     events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
     transcript = formats.claude(events, tmp_path)
 
@@ -72,8 +73,8 @@ def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_pat
 
 def test_a_transcript_of_another_project_is_read_with_that_projects_settings(tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
-    (here / ".git").mkdir(parents=True)
-    (there / ".git").mkdir(parents=True)
+    for root in (here, there):
+        git(tmp_path, "init", root.name)
     events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
     transcript = formats.claude(events, tmp_path, root=str(there))
 

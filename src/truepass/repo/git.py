@@ -68,14 +68,6 @@ class Repository(NamedTuple):
         """Return when HEAD was committed, in seconds since the epoch, or 0 if there is no commit."""
         return float(self.ask("log", "-1", "--no-show-signature", "--format=%ct") or 0)
 
-    def checkouts(self) -> list[Path]:
-        """Return the roots of all the repository's worktrees, the main one first."""
-        if not (self.common_dir / "worktrees").is_dir():
-            return [self.root]
-        lines = (self.ask("worktree", "list", "--porcelain") or "").split("\n")
-        roots = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
-        return [Path(os.path.realpath(root)) for root in roots] or [self.root]
-
     @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
@@ -94,7 +86,7 @@ def find_plain_repository(folder: Path) -> Repository | None:
     The usual kind has a `.git` folder beside its files. For any other the result is None: ask `find_repository`.
     """
     root = repository_root(folder)
-    if root is None or "GIT_CEILING_DIRECTORIES" in os.environ:
+    if root is None:
         return None
     git_dir = Path(root, ".git")
     try:

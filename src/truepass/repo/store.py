@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.messages import say
+from truepass.core.paths import is_repository_root
 from truepass.repo.git import GitError, Repository, find_repository, git, split_paths
 from truepass.repo.local import local_folder
 from truepass.system.saving import replace_file
@@ -65,7 +66,7 @@ class Store:
     def submodule(self, path: str) -> "Store | None":
         """Return the store of a submodule, which shares this folder, or None if it is not checked out."""
         folder = self.repository.root / path
-        return Store(find_repository(folder), self.folder) if (folder / ".git").exists() else None
+        return Store(find_repository(folder), self.folder) if is_repository_root(folder) else None
 
     def tree_of(self, commit: str) -> str:
         """Return the commit's files as a tree that can be compared with a snapshot's."""

@@ -3,27 +3,32 @@
 import os
 from contextlib import suppress
 
-from truepass.core.paths import StrPath
-from truepass.core.textfile import start_of
+from truepass.core.paths import StrPath, common_folder, git_folder, git_line
+
+
+def all_worktrees(root: StrPath) -> list[str]:
+    """Return the real paths of the repository's checkouts that still exist.
+
+    The main one is first. Where there is none, as beside a bare repository, that at `root` is first.
+    """
+    own = git_folder(root)
+    if own is None:
+        return [os.path.realpath(root)]
+    shared = os.path.realpath(common_folder(own))
+    records, git_files = os.path.join(shared, "worktrees"), []
+    with suppress(OSError):
+        for name in sorted(os.listdir(records)):
+            # A record names its worktree's `.git` file, perhaps by a path that starts at the record.
+            record = os.path.join(records, name)
+            git_files.append(os.path.join(record, os.fsdecode(git_line(f"{record}/gitdir"))))
+    entries = filter(_is_git_entry, (shared, os.path.join(root, ".git"), *git_files))
+    return list(dict.fromkeys(os.path.realpath(os.path.dirname(entry)) for entry in entries))
 
 
 def other_worktrees(root: StrPath) -> list[str]:
     """Return the real paths of the repository's other checkouts that still exist."""
-    # In a worktree, `.git` is a file that leads to `COMMON/worktrees/NAME`.
-    link = _text(f"{root}/.git").removeprefix("gitdir: ") if os.path.isfile(f"{root}/.git") else ""
-    records = os.path.dirname(os.path.join(root, link)) if link else f"{root}/.git/worktrees"
-    if os.path.basename(records) != "worktrees":
-        return []
-    git_files = [os.path.dirname(records)] if records.endswith("/.git/worktrees") else []
-    with suppress(OSError, ValueError):
-        git_files += [os.path.join(records, name, _text(f"{records}/{name}/gitdir")) for name in os.listdir(records)]
-    found = {os.path.realpath(os.path.dirname(path)) for path in git_files if _is_git_entry(path)}
-    return sorted(found - {os.path.realpath(root)})
+    return sorted(set(all_worktrees(root)) - {os.path.realpath(root)})
 
 
 def _is_git_entry(path: str) -> bool:
     return os.path.basename(path) == ".git" and os.path.exists(path)
-
-
-def _text(path: str) -> str:
-    return os.fsdecode(start_of(path, 4096).strip())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.core.paths import repository_root
 from truepass.core.spelling import on_disk
 from truepass.repo.settings import project_root
 from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
@@ -13,8 +14,7 @@ from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
 
 def root_of(folder: Path, cwd: Path) -> Path:
     """Return the root of the repository around `folder`; or else of the one around `cwd`; or else `cwd`."""
-    root = project_root(os.fspath(folder))
-    return Path(root if os.path.lexists(os.path.join(root, ".git")) else project_root(os.fspath(cwd)))
+    return Path(repository_root(folder) or project_root(os.fspath(cwd)))
 
 
 def files_in(folder: Path, endings: Sequence[str] = ENDINGS, *, deep: bool = True) -> list[Path]:

@@ -11,6 +11,7 @@ from truepass.agents.transcripts import Transcript
 from truepass.claims.audit.turns import Turn, judged_turns
 from truepass.core.errors import InputError
 from truepass.core.messages import Message
+from truepass.core.paths import is_repository_root
 from truepass.evidence.conversation.history import ConversationFacts
 from truepass.repo.settings import Settings, load, project_root
 
@@ -55,7 +56,7 @@ class AuditedProject(NamedTuple):
     def _folder_edited_by(self, step: Step) -> str | None:
         """A transcript that names no folder belongs to the project in which the audit runs, if it edits that one."""
         is_project = isinstance(step, Edit) and step.path.startswith(f"{self.root}/")
-        return self.root if is_project and os.path.exists(os.path.join(self.root, ".git")) else None
+        return self.root if is_project and is_repository_root(self.root) else None
 
     def _settings_of(self, folder: str) -> Settings:
         """A project that was moved, or is on another machine, is taken for the one in which the audit runs."""

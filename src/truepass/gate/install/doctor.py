@@ -20,6 +20,7 @@ from truepass.gate.install.hook_files import HookFile, hook_file
 from truepass.gate.install.places import Place
 from truepass.gate.install.receipts import read_receipt
 from truepass.repo import settings as project_settings
+from truepass.repo.worktrees import all_worktrees
 from truepass.system.confinement.probe import Confinement, available
 
 SIGNS = ("start", "prompt", "command", "stop")
@@ -79,7 +80,7 @@ def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
         seen = _signs(root) if root and has_ledger(root) else {}
     except LedgerError as error:
         problems.append(say("setup.problem.ledger", error=error))
-    checkouts = repository.checkouts() if repository else []
+    checkouts = list(map(Path, all_worktrees(repository.root))) if repository else []
     found = [
         _examine(layout, root, checkouts, user, mode, seen.get(layout.agent, {})) for layout in places.layouts(agents)
     ]

@@ -18,6 +18,7 @@ from truepass.gate.install.hook_files import MARK, HookFile, hook_file
 from truepass.gate.install.places import InstallScope, Place
 from truepass.gate.install.receipts import Receipt, read_receipt, write_receipt
 from truepass.repo.git import Repository
+from truepass.repo.worktrees import other_worktrees
 from truepass.system.process.signals import uninterrupted
 
 _SKILL = Path(__file__).parent / "skill" / "truepass" / "SKILL.md"
@@ -173,7 +174,7 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
         plan.edits.append(FileEdit(found[0].skill, skill, None))
     if repository:
         # Linked worktrees share the list, and another of them may still have the gate.
-        if not (repository.common_dir / "worktrees").is_dir():
+        if not other_worktrees(repository.root):
             plan.edits.append(_exclusion(repository, layout, []))
         with suppress(InputError):
             if hook_file(places.user_place(layout)).commands():

@@ -15,6 +15,7 @@ from truepass.repo.git import Repository, without_repository
 from truepass.repo.roles import matches
 from truepass.repo.snapshot import Snapshot
 from truepass.repo.store import Store
+from truepass.repo.worktrees import other_worktrees
 
 
 class Original(NamedTuple):
@@ -115,7 +116,7 @@ def inventory_of(
 def _other_checkouts(repository: Repository, installed: Sequence[str]) -> tuple[str, ...]:
     """Return the project's other worktrees, and those of the `installed` repositories that are its clones."""
     found = [path for path in installed if path != str(repository.root) and _is_clone(repository, Path(path))]
-    found += map(str, repository.checkouts())
+    found += other_worktrees(repository.root)
     return tuple(path for path in dict.fromkeys(found) if path != str(repository.root) and os.path.isdir(path))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from truepass.core.paths import is_repository_root
 from truepass.repo.copies.relocation import Relocation
 from truepass.repo.folders import is_virtualenv
 from truepass.system.confinement.probe import capture_isolated
@@ -62,7 +63,7 @@ def installed_checkouts(environments: Sequence[str]) -> list[str]:
     texts = (text for environment in environments for text in _pointers(environment))
     paths = {Path(path) for text in texts for path in re.findall(r"""(?m)(?:^|['"]|file://)(/[^'"\r\n]+)""", text)}
     around = {folder for path in paths for folder in (path, *path.parents)}
-    return sorted(os.path.realpath(folder) for folder in around if os.path.exists(folder / ".git"))
+    return sorted(os.path.realpath(folder) for folder in around if is_repository_root(folder))
 
 
 def _programs_in(command: str, cwd: Path) -> list[str]:

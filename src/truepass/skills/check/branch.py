@@ -5,7 +5,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
-from truepass.repo.git import GitError, Repository, find_repository, write_out
+from truepass.repo.git import GitError, Repository, find_repository, git, write_out
 from truepass.repo.snapshot import take_snapshot
 from truepass.repo.store import Store
 from truepass.skills.former import former_self, gone_skills, skills_in_commit
@@ -49,8 +49,8 @@ class Branch:
     @cached_property
     def _copy(self) -> Path:
         copy = write_out(self._repository, self.commit, self._scratch / "base" / self.root.name)
-        # The search for a skill's tests and files ends at this mark.
-        (copy / ".git").mkdir()
+        # The search for a skill's tests and files ends at a repository's root.
+        git(copy, "init", "--quiet", "--template=")
         return copy
 
 

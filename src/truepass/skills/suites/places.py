@@ -10,6 +10,7 @@ from pathlib import Path
 from truepass.agents.headless.plugins import MANIFEST
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.core.paths import is_repository_root
 from truepass.repo.settings import project_root
 from truepass.skills.plugins.layout import PluginLayout, layout_around
 from truepass.skills.plugins.memory import remembered
@@ -105,7 +106,7 @@ def _folders_above(skill: Path) -> list[Path]:
         if folder == Path.home():
             break
         found.append(folder)
-        if os.path.lexists(folder / ".git"):
+        if is_repository_root(folder):
             break
     return found
 
