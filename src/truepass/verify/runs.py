@@ -118,7 +118,7 @@ def run_on(
         env = node.without_preload(env)
         finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
-    results = probe.read(finished.output, filtered=filtered, written=side.written())
+    results = probe.read(finished.output, filtered=filtered, written=side.files.written())
     repeats = tuple(_as_run(each, finished) for each in probe.read_repeats())
     run = CommandRun(side.with_users_paths(finished), results, repeats=repeats)
     side.check_run(run.complaints)

@@ -104,7 +104,7 @@ class SharedBuilds:
 
     @cached_property
     def _untouched(self) -> list[str]:
-        return self._side.untouched_data() if self._sources else []
+        return self._side.files.untouched_data() if self._sources else []
 
     @cached_property
     def _unbuilt(self) -> list[str]:
@@ -148,7 +148,7 @@ class SharedBuilds:
     @cached_property
     def _has_compiled(self) -> bool:
         untouched, copy = set(self._untouched), self._side.copy
-        made = (path for path in self._side.listing() if path.endswith(_COMPILED) and path not in untouched)
+        made = (path for path in self._side.files.listing() if path.endswith(_COMPILED) and path not in untouched)
         return any(made) or any(os.path.lexists(copy.root / path) for path in copy.left_out)
 
     def _never_compiled(self) -> str | None:
@@ -191,7 +191,7 @@ class SharedBuilds:
 
     def _without_build(self, trial: Trial, tests: Sequence[RanTest]) -> Attempt:
         """Run these tests, or else the whole check, on the current files without the user's build."""
-        side, listing = self._side, self._side.listing()
+        side, listing = self._side, self._side.files.listing()
 
         def remove_build() -> None:
             for path in self._unbuilt:

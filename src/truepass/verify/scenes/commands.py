@@ -50,7 +50,7 @@ def run_command(
     if node.has_refused_preload(finished.output + finished.stderr):
         finished, has_flooded = _run_within(side, command, node.without_preload(env), seconds)
     merged = finished._replace(output="\n".join(filter(None, [finished.output, finished.stderr])), stderr="")
-    results = probe.read(merged.output, filtered=finished.cut, written=side.written()) if probe else Results()
+    results = probe.read(merged.output, filtered=finished.cut, written=side.files.written()) if probe else Results()
     run = CommandRun(side.with_users_paths(merged), results)
     if has_flooded:
         reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)

@@ -98,7 +98,7 @@ class SpecCopy:
         self.occasion = Occasion.NOW
         self.limit = float("inf")
         """Caps every wait."""
-        self._switches = side.switches
+        self._switches = side.files.switches
         self.stuck: dict[str, StepResult] = {}
         """Services that never became ready here, and are not waited for again."""
         self.kept_stage: Stage | None = None
@@ -121,7 +121,7 @@ class SpecCopy:
     @property
     def is_current(self) -> bool:
         """Whether the side still holds the same files, and has not been used for another spec since."""
-        return self._switches == self.side.switches and self.side.preparation is self.context.preparation
+        return self._switches == self.side.files.switches and self.side.preparation is self.context.preparation
 
     @property
     def side_name(self) -> str:
@@ -178,7 +178,7 @@ class SpecCopy:
             _copy(self._built, store, side.copy.root)
             return None
         services = [service for service in self.context.spec.services.values() if service.build]
-        before = side.listing() if services else {}
+        before = side.files.listing() if services else {}
         for service in services:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
@@ -189,7 +189,7 @@ class SpecCopy:
             if run.red:
                 fault = say("scenes.code.build", name=service.name)
                 return StepResult(fault=fault, run=run, output=run.tail, missing_name=True)
-        after = side.listing() if services else {}
+        after = side.files.listing() if services else {}
         self._built = sorted(differing(before, after))
         remove(store)
         _copy(self._built, side.copy.root, store)

@@ -133,7 +133,7 @@ def _open(
 
         def more(tree: str) -> Side:
             side = empty_side()
-            side.fill(tree, scripts, cancelled)
+            side.files.fill(tree, scripts, cancelled)
             return side
 
         base, now = empty_side(), empty_side()
@@ -148,7 +148,7 @@ def _open(
 def _fill(trees: Mapping[Side, str], scripts: Sequence[str], cancelled: threading.Event) -> None:
     with ThreadPoolExecutor() as pool:
         try:
-            for filling in [pool.submit(side.fill, tree, scripts, cancelled) for side, tree in trees.items()]:
+            for filling in [pool.submit(side.files.fill, tree, scripts, cancelled) for side, tree in trees.items()]:
                 filling.result()
         except BaseException:
             cancelled.set()

@@ -1,8 +1,6 @@
-"""One side of a comparison: a disposable copy, and the sandbox in which commands run on it."""
+"""One side of a comparison: setting it up, running commands on it in a sandbox, and tearing it down."""
 
-import filecmp
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +14,6 @@ from truepass.core.messages import Message, clipped, say
 from truepass.repo.copies.copy import Copy
 from truepass.repo.copies.listing import Listing, differing
 from truepass.repo.copies.needs import WrittenPath
-from truepass.repo.copies.relocation import rewrite_text
 from truepass.repo.project import Project
 from truepass.repo.reading import text_in
 from truepass.repo.roles import matches
@@ -30,6 +27,7 @@ from truepass.system.process.supervised import Finished, Process
 from truepass.verify.records import CannotRun
 from truepass.verify.sides.bounds import Bounds
 from truepass.verify.sides.configuration import expanded, with_values
+from truepass.verify.sides.files import SideFiles
 from truepass.verify.sides.own_database import with_passwords
 from truepass.verify.sides.preparation import Preparation
 from truepass.verify.sides.provision import Build, Install, InstallFailed, Provision
@@ -64,14 +62,13 @@ class Side:
         self.copy = copy
         self.cwd = copy.root / project.folder
         """Where the user stands, in this copy."""
+        self.files = SideFiles(copy, self.cwd, bounds.configuration.env_files, self._take_written)
         self.preparation = preparation
         self.provision = provision
         self.setup_seconds = 0.0
         self.abandoned = threading.Event()
         """Set from another thread once nobody waits for what runs here."""
         self.sandbox: Sandbox | None = None
-        self.switches = 0
-        """How often it has been given other files."""
         self.has_shared = False
         """Whether a run may have reached a server that the user shares."""
         self.instrument: Callable[[dict[str, str]], dict[str, str]] | None = None
@@ -84,25 +81,12 @@ class Side:
         self._processes: list[Process] = []
         self._has_run = False
         self._installed_from: dict[Install, list[str]] = {}
-        self._before_setup: Listing = {}
         self._after_setup: Listing = {}
-        self._relocation = copy.relocation
-
-    def fill(self, tree: str, scripts: Sequence[str], cancelled: threading.Event) -> None:
-        """Give the copy this tree's files. Paths to the user's folder in the `scripts` are changed to the copy's."""
-        self._scripts = [script for script in scripts if not os.path.isabs(script)]
-        self._tree = tree
-        self.copy.fill(tree, cancelled)
-        self._copy_outside_scripts([script for script in scripts if os.path.isabs(script)])
-        self._finish_filling()
 
     def switch(self, tree: str) -> None:
         """Tear down, and take another tree's files. `start` must follow."""
         self._rewind()
-        self._tree = tree
-        self.copy.switch(tree)
-        self.switches += 1
-        self._finish_filling()
+        self.files.switch(tree)
 
     def start(self) -> FailedSetup | None:
         """Run the set-up commands. What they leave running in the background lives until `finish`. Raises CannotRun."""
@@ -121,7 +105,7 @@ class Side:
                 return FailedSetup(command.rpartition(" || exit\n")[2], finished)
         self.setup_seconds = time.monotonic() - started
         may_have_written = self.provision.commands or self.preparation.setup or self.preparation.env or self.app_ports
-        self._after_setup = self.listing() if may_have_written else dict(self._before_setup)
+        self._after_setup = self.files.listing() if may_have_written else dict(self.files.before_setup)
         return None
 
     def restart(self) -> FailedSetup | None:
@@ -132,12 +116,11 @@ class Side:
         """Bring the files back to how the set-up left them. It runs again if it is not up or its work was touched."""
         if not self._after_setup or not self.sandbox:
             return self.restart()
-        touched = differing(self._after_setup, self.listing())
-        touches_setup = any(self._after_setup.get(path, 0) != self._before_setup.get(path, 0) for path in touched)
+        touched = differing(self._after_setup, self.files.listing())
+        touches_setup = any(self._after_setup.get(path, 0) != self.files.before_setup.get(path, 0) for path in touched)
         if touches_setup:
             return self.restart()
-        if self._undo(touched):
-            self._after_setup |= {path: self._before_setup[path] for path in touched if path in self._before_setup}
+        self._after_setup |= self.files.undo(touched)
         return None
 
     def finish(self) -> None:
@@ -218,21 +201,6 @@ class Side:
             return False
         return not (self.sandbox.may_have_asked_outside or self.project.settings.writable)
 
-    def listing(self) -> Listing:
-        self._note_writes()
-        return self.copy.listing()
-
-    def written(self) -> list[str] | None:
-        self._note_writes()
-        return self.copy.written()
-
-    def untouched_data(self) -> list[str]:
-        """Return the ignored files that came from the user's folder, and that nothing has written since."""
-        listing = self.listing()
-        return [
-            path for path in self.copy.data_files if path in listing and listing[path] == self._before_setup.get(path)
-        ]
-
     def environment(self, cwd: Path | None = None) -> dict[str, str]:
         """Return the variables for a command in `cwd`: the copy's own, and those of the settings."""
         env = self._unmeasured_environment(cwd)
@@ -253,11 +221,11 @@ class Side:
         return env | with_passwords(written, self._bounds.logins, self.copy.name)
 
     def shell(self, command: str) -> list[str]:
-        return shell(self._with_own_ports(self._relocation.text(command)))
+        return shell(self._with_own_ports(self.files.relocation.text(command)))
 
     def argv(self, words: Sequence[str]) -> list[str]:
         """Return the user's arguments, changed to name the same things from inside this copy."""
-        return [self._with_own_ports(self._relocation.text(self._anchored(word))) for word in words]
+        return [self._with_own_ports(self.files.relocation.text(self._anchored(word))) for word in words]
 
     def with_users_paths(self, finished: Finished) -> Finished:
         """Return the outcome with the user's paths for this copy's, which will be gone when it is read."""
@@ -294,9 +262,9 @@ class Side:
         for path in self.copy.data_files if build.leftovers else ():
             if matches(path, build.leftovers):
                 self.copy.delete(path)
-        before = self.listing() if build.is_extension else {}
+        before = self.files.listing() if build.is_extension else {}
         finished = self._set_up_with(build.command, self._unmeasured_environment())
-        made = differing(before, self.listing()) if build.is_extension else set()
+        made = differing(before, self.files.listing()) if build.is_extension else set()
         has_compiled = any(path.endswith(".so") for path in made)
         if finished.exit_code == 0 and build.hid_a_failure(finished.output, has_compiled=has_compiled):
             finished = finished._replace(exit_code=1)
@@ -311,9 +279,8 @@ class Side:
 
         is_built = any(process.build for process in app.processes)
         own = self.app_ports = self.app_ports if self.app_ports and is_built else AppPorts(app)
-        for name in (*own.files_in(self.project.store, self._tree), *self._bounds.configuration.env_files):
-            if (path := self._own_file(name)) and rewrite_text(str(path), partial(own.file_text, name)):
-                self.copy.note_writes([str(path)])
+        for name in (*own.files_in(self.project.store, self.files.tree), *self._bounds.configuration.env_files):
+            self.files.rewrite(name, partial(own.file_text, name))
 
     def _with_own_ports(self, text: str) -> str:
         return self.app_ports.text(text) if self.app_ports else text
@@ -326,14 +293,12 @@ class Side:
         # Some programs read a `.env` file and never the environment, or let the file win.
         settled = {name: env[name] for name in preparation.env if "$" not in env[name]}
         for name in self._bounds.configuration.env_files if settled else ():
-            if path := self._own_file(name):
-                rewrite_text(str(path), lambda text: with_values(text, settled))
-                self.copy.note_writes([str(path)])
+            self.files.rewrite(name, lambda text: with_values(text, settled))
         self._until_finish.callback(self._leave_sandbox)
         self.sandbox, self._has_run = self._until_finish.enter_context(sandbox), True
 
     def _leave_sandbox(self) -> None:
-        self._note_writes()
+        self.files.note_writes()
         self.sandbox = None
 
     def _end_commands(self) -> None:
@@ -341,9 +306,8 @@ class Side:
         for process in self._processes:
             process.release()
 
-    def _note_writes(self) -> None:
-        if self.sandbox:
-            self.copy.note_writes(self.sandbox.take_written())
+    def _take_written(self) -> list[str] | None:
+        return self.sandbox.take_written() if self.sandbox else []
 
     def _need_for(self, path: str) -> WrittenPath | None:
         return self.copy.need_for(path, [*self._bounds.named_data(), *self.copy.checkout.outward_links])
@@ -355,52 +319,11 @@ class Side:
         path = Path(os.path.normpath(self.project.cwd / word))
         return str(path) if os.path.lexists(path) and not path.is_relative_to(self.project.root) else word
 
-    def _copy_outside_scripts(self, scripts: Sequence[str]) -> None:
-        """Copy in the outside scripts that name the user's folder. They would test that folder on both sides."""
-        moves = {}
-        for place, script in enumerate(scripts):
-            target = self.copy.folder / f"script{place}" / os.path.basename(script)
-            target.parent.mkdir()
-            shutil.copy(script, target)
-            self.copy.relocation.rewrite(str(target))
-            if not filecmp.cmp(script, target, shallow=False):
-                moves[script] = str(target)
-        self._relocation = self.copy.relocation.with_moves(moves)
-
-    def _finish_filling(self) -> None:
-        if not self.cwd.is_dir():
-            made = [path for path in (self.cwd, *self.cwd.parents) if not path.exists()]
-            self.cwd.mkdir(parents=True)
-            self.copy.note_writes(map(str, made))
-        self._relocate_files()
-        self._before_setup = self.listing()
-
-    def _relocate_files(self) -> None:
-        for path in filter(None, map(self._own_file, (*self._scripts, *self._bounds.configuration.env_files))):
-            if self.copy.relocation.rewrite(str(path)):
-                self.copy.note_writes([str(path)])
-
-    def _own_file(self, name: str) -> Path | None:
-        """Return the real path of a file of the copy, or None if a link leads out of the copy."""
-        path = (self.copy.root / name).resolve()
-        return path if path.is_relative_to(self.copy.root) else None
-
     def _rewind(self) -> None:
         self.finish()
         if self._has_run:
-            self._undo(differing(self._before_setup, self.listing()))
-            self.copy.renew_home()
+            self.files.rewind()
             self._has_run = False
-
-    def _undo(self, paths: set[str]) -> bool:
-        """Put these paths back as they were before the set-up. Returns whether any file was written again."""
-        self.copy.undo(paths, self._before_setup)
-        if not (rewritten := paths.intersection(self._before_setup)):
-            return False
-        self._relocate_files()
-        listing = self.listing()
-        self._before_setup |= {path: listing[path] for path in rewritten if path in listing}
-        return True
 
 
 def _last_lines(output: str) -> str:
