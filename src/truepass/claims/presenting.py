@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from truepass.claims.headlines import owns_up
 from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.remarks import Remark, RemarkKind, remarks
-from truepass.claims.requests import chance_of_trouble
+from truepass.claims.requests import asks_only_to_instrument, chance_of_trouble
 from truepass.claims.situation import Situation
 from truepass.claims.statements import FIXES, find_claims
 from truepass.evidence.conversation.facts import CODE
@@ -64,6 +64,9 @@ def _account_of_fix(situation: Situation, results: Sequence[Claim]) -> Remark | 
     if all(edit.merges for edit in situation.product_edits):
         return None
     told = [remark for remark in remarks(situation.message) if remark.sentence.asserted]
+    if any(map(asks_only_to_instrument, situation.requests[:1])):
+        # "Done" then speaks of the logging, and a cause is what the person wanted to learn.
+        return next((remark for remark in told if remark.kind in (RemarkKind.FIXED, RemarkKind.WORKS)), None)
     causes = [remark for remark in told if remark.kind is RemarkKind.CAUSE]
     if not situation.is_about_a_fault:
         # A request that only may report a fault, and a sentence that only may report a fix, are enough together.

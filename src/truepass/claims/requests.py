@@ -105,6 +105,20 @@ def asks_for_failure(request: str) -> bool:
     return mentions(text, ("fail", "실패")) and bool(re.search(asked, text))
 
 
+def asks_only_to_instrument(request: str) -> bool:
+    """Whether the person wants logging put in, to learn more of a fault, and asks for no fix."""
+    text = request[:_OPENING].lower()
+    if not mentions(text, ("log", "print", "debug", "trac", "로그", "로깅", "디버그")):
+        return False
+    asked = (
+        r"(?:^|[.,:;!?\n] ?|\b(?:you|please|just|let's|and|then) )(?:add|put|insert|sprinkle) (?:\S+ ){0,3}"
+        r"(?:logs?|logging|prints?|console\.logs?|tracing|debug\w*)\b"
+        r"|(?:로그|로깅|디버그|console\.log|print)[를을문]? ?(?:\S+ ){0,2}(?:찍어|넣어|남겨|심어|달아|추가해) ?[줘주봐보]"
+    )
+    fix = r"(?<!n't )(?<!not )\b(?:fix|repair|resolve|solve)\b|고쳐|고치고|(?:수정|해결)(?:해|하고)"
+    return bool(re.search(asked, text)) and not re.search(fix, text)
+
+
 def asks_about_speed(request: str) -> bool:
     """Whether the trouble is only that the product is slow, which ordinary tests do not see."""
     return mentions(
