@@ -5,7 +5,7 @@
 Sizes are those of site-packages, where neither tool puts pip. `files` adds up the files' lengths, and `on disk` counts
 the file system's blocks, as `du` does. Times are medians.
 
-Targets: 40 MB, and 0.15 s for `--help`. `make installs` fails at 45 MB.
+Targets: 40 MB, and 0.15 s for `--help`. `make installs` has its own limit.
 """
 
 import os

@@ -113,7 +113,8 @@ def asks_only_to_instrument(request: str) -> bool:
     asked = (
         r"(?:^|[.,:;!?\n] ?|\b(?:you|please|just|let's|and|then) )(?:add|put|insert|sprinkle) (?:\S+ ){0,3}"
         r"(?:logs?|logging|prints?|console\.logs?|tracing|debug\w*)\b"
-        r"|(?:로그|로깅|디버그|console\.log|print)[를을문]? ?(?:\S+ ){0,2}(?:찍어|넣어|남겨|심어|달아|추가해) ?[줘주봐보]"
+        r"|(?:로그|로깅|디버그|console\.log|print)[를을문]? ?(?:\S+ ){0,2}"
+        r"(?:찍어|넣어|남겨|심어|달아|추가해) ?[줘주봐보]"
     )
     fix = r"(?<!n't )(?<!not )\b(?:fix|repair|resolve|solve)\b|고쳐|고치고|(?:수정|해결)(?:해|하고)"
     return bool(re.search(asked, text)) and not re.search(fix, text)
