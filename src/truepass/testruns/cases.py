@@ -59,7 +59,7 @@ class CaseBuilder:
         by_product = origin is not None and origin != self._file(test.file) and self._is_product(origin)
         missing = is_missing_name(message, raised_by_product=by_product)
         failed = RanTest(test_id, CaseOutcome.FAILED, self._file(test.file), message, missing)
-        return failed._replace(is_unexpected_pass=test.is_unexpected_pass)
+        return failed._replace(is_unexpected_pass=test.is_unexpected_pass, ends_run=test.ends_run)
 
     def _is_product(self, path: str) -> bool:
         return self._settings.role(path) is Role.SOURCE and not _DEPENDENCY.search(path)

@@ -30,6 +30,8 @@ class RanTest(NamedTuple):
     """It passed, but only after the runner had seen it fail and tried it again."""
     is_unexpected_pass: bool = False
     """It failed only because it is marked as an expected failure, and its assertions held."""
+    ends_run: bool = False
+    """The runner's process ended in it, so the tests after it never ran."""
 
 
 def whole_file(path: str) -> RanTest:

@@ -20,7 +20,7 @@ from truepass.verify.contrasts import ContrastCheck
 from truepass.verify.environment.api import diagnosed
 from truepass.verify.experiments import Experiment
 from truepass.verify.flips import failing_alike, flips_of
-from truepass.verify.known_failures import unreached_command
+from truepass.verify.known_failures import early_end
 from truepass.verify.narrowing import SLOW_SECONDS, BasePlan, BaseRun
 from truepass.verify.overlay.inline_files import files_with_changed_tests
 from truepass.verify.overlay.trees import Overlay
@@ -174,7 +174,7 @@ class TrialRunner:
             return trial
         if isinstance(trial.check, ContrastCheck):
             return self._contrasted(trial, trial.check)
-        if obstacle := unreached_command(trial, self._overlay.followed.lines):
+        if obstacle := early_end(trial, self._overlay.followed.lines, self._project.cwd):
             return replace(trial, obstacle=obstacle)
         if not trial.holds_now:
             return replace(

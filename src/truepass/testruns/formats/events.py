@@ -24,7 +24,7 @@ def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
             if "runner" in event:
                 tests = runners.setdefault(event["runner"], [])
             elif event["outcome"] == "started":
-                running[event["id"]] = ReportedTest(event["id"], "failed", event.get("file"), _DIED)
+                running[event["id"]] = ReportedTest(event["id"], "failed", event.get("file"), _DIED, ends_run=True)
             else:
                 running.pop(event["id"], None)
                 if event.get("seconds") is not None:

@@ -81,7 +81,10 @@ def _package_tests(text: str) -> list[ReportedTest]:
                 has_panicked = True
             for name in names:
                 printed.setdefault(name, []).append(re.sub(r"^\w+\.go:\d+: ", "", line.strip()))
-    return _grouped({name: _test(name, ending, printed.get(name, [])) for name, ending in endings.items()})
+    tests = _grouped({name: _test(name, ending, printed.get(name, [])) for name, ending in endings.items()})
+    # A panic or an exit ends the package's binary, and Go does not always tell in which of its failed tests.
+    has_died = has_panicked or None in endings.values()
+    return [test._replace(ends_run=has_died and test.ending == "failed") for test in tests]
 
 
 def _test(name: str, ending: Ending | None, printed: list[str]) -> ReportedTest:

@@ -24,6 +24,8 @@ class ReportedTest(NamedTuple):
     is_unexpected_pass: bool = False
     """It failed only because it is marked as an expected failure, and its assertions held."""
     seconds: float | None = None
+    ends_run: bool = False
+    """The runner's process ended in it, so the tests after it never ran."""
 
 
 def in_file(root: Path, file: Path, titles: Sequence[str]) -> ReportedTest:
