@@ -97,6 +97,13 @@ def test_a_budget_holds_with_several_jobs(bench, limit):
     assert (len(bench.calls), found["unfinished"], found["stop"]["cause"]) == (3, 9, limit[0][2:].replace("-", "_"))
 
 
+def test_a_dry_run_refuses_a_budget_that_the_agent_cannot_be_held_to(bench):
+    bench.project.write({"../bin/codex": "#!/bin/sh\n"})
+    env = {"PATH": f"{bench.project.root.parent / 'bin'}:{bench.project.env['PATH']}"}
+    ran = bench.project.truepass("skill", "eval", "notes", "--agent", "codex", "--max-cost", "1", "--dry-run", env=env)
+    assert ran.code == 2 and "--max-tokens" in ran.err, ran
+
+
 def test_a_missing_agent_stops_at_once(bench):
     ran = bench.project.truepass("skill", "eval", "notes", "--agent-command", "no-such-agent", "--jobs", "1", "--json")
     assert (ran.code, ran.json["errors"], ran.json["stop"]["cause"]) == (5, 1, "unusable")

@@ -76,6 +76,7 @@ def command(*, skill: str, **flags: Any) -> int:
         raise UsageError(say("usage.since_one_model"))
     models = [run.model for run in runs]
     plans = [plan_evaluation(skill, what, run=run, judge=judge, thresholds=thresholds) for run in runs]
+    budget = runs[0].budget(plans[0].agent)
     plan_lines = [line for plan in plans for line in (*plan_report.lines(plan, lang), "")]
     if flags["dry_run"]:
         if flags["as_json"]:
@@ -84,7 +85,6 @@ def command(*, skill: str, **flags: Any) -> int:
             show(plan_lines[:-1])
         return 0
 
-    budget = runs[0].budget(plans[0].agent)
     show(plan_lines, file=sys.stderr)
     most = sum(plan.runs for plan in plans)
     confirm(min(most, flags["max_runs"] or most), lang, yes=flags["yes"], is_exact=flags["runs"] is not None)
