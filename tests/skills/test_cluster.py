@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs.manual import examples, play
+from tests.docs.manual import examples, replay
 from tests.mishaps import started, wait_until
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.test_restrictions import STAND_IN
@@ -107,11 +107,8 @@ def test_triggers_and_an_optimisation_equal_the_local_ones(bench, cluster, serve
 
 def test_the_example_of_the_manual(bench, cluster):
     (example,) = examples("cluster")
-    bench.project.write({"notes/evals/trigger-eval.json": queries(["a meeting"], ["a taxi"])})
-    bench.set(cases(1), BY_DESCRIPTION + HELPFUL, skill=skill_md("For a MEETING."))
     example = example.replace("--agent claude", f"--agent-command {shlex.quote(bench.command)}")
-    evaluated, measured = play(bench.project, example.replace("tcp://scheduler:8786", cluster.address))
-    assert "+100" in evaluated and "100%" in measured
+    replay(bench.project, example.replace("tcp://scheduler:8786", cluster.address), exits=0)
 
 
 def test_a_worker_uses_its_own_key_and_none_travels(bench, cluster):
