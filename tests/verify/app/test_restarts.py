@@ -1,6 +1,8 @@
 """An app that is started again and again on one side."""
 
-from tests.verify.app.orders import committed, here, shop
+import pytest
+
+from tests.verify.app.orders import SERVER, committed, here, shop
 
 # It reads until the server hangs up, so the server's port is the one that stays blocked for a minute.
 ASK = """
@@ -12,9 +14,22 @@ ASK = """
 """
 
 
-def test_a_server_that_cannot_take_its_port_again_gets_a_new_one(project):
-    """The server lacks SO_REUSEADDR, and a side with a set-up keeps its ports to spare a second set-up."""
+# As a compiler would, the build takes in the port. Go's rule has it write to the temporary folder.
+BUILT = """
+    [app]
+    build = 'cp server.py $TMPDIR/built.py'
+    start = 'PYTHONPATH=. python -S $TMPDIR/built.py 2> /dev/null'
+    port = 8123
+"""
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+def test_a_server_that_cannot_take_its_port_again_gets_a_new_one(project, is_built):
+    """The server lacks SO_REUSEADDR. A side keeps its ports to spare a second set-up or build."""
     committed(project, "setup = 'true'\n", {"check_total.py": ASK})
+    if is_built:
+        project.witness(BUILT)
+        project.commit({"server.py": SERVER.replace('int(os.environ["PORT"])', "(port := 8123)")})
     project.write(shop("6 * 7"))
     result = here(project, "verify", "--", 'python -S check_total.py "$APP"', expect="pass", confirmations=2)
     assert result["proof"] == "proven"

@@ -32,7 +32,7 @@ _SETTLING_SECONDS = 0.2
 _DROPPED = -1
 """The server took the request and hung up, as one does whose handler throws."""
 _LOG_BYTES = 2**20
-_PORT_TAKEN = r"(?i)address already in use|EADDRINUSE|port is already allocated"
+_PORT_TAKEN = r"(?i)address already in use|port\b.{0,12} is (already )?in use|EADDRINUSE|port is already allocated"
 
 
 class Services:
@@ -40,7 +40,7 @@ class Services:
         self.start_failures: dict[str, StepResult] = {}
         """Why each service that is not up failed to start."""
         self.is_app_port_blocked = False
-        """A process of the app could not take its port, which a connection of its last start may still hold."""
+        """A process of the app failed to start on a port that a closed connection of its last start still held."""
         self._spec_copy = spec_copy
         self._services = spec_copy.context.spec.services
         actions = (step.action for step in spec_copy.context.spec.steps) if self._services else ()
@@ -59,8 +59,12 @@ class Services:
             inherited = next(
                 (self.start_failures[other] for other in service.needs if other in self.start_failures), None
             )
-            if failure := inherited or self._spec_copy.stuck.get(name) or self._start(service):
+            failure = inherited or self._spec_copy.stuck.get(name)
+            # Servers complain of a blocked port in any words, or move to another, so only the port itself can tell.
+            is_blocked = not failure and self._is_of_app(name) and not ports.is_bindable(self._ports.get(name, 0))
+            if failure := failure or self._start(service):
                 self.start_failures[name] = failure
+                self.is_app_port_blocked |= is_blocked
 
     def restart(self, name: str) -> StepResult:
         """Stop a service and start it on the same files. It keeps its port, unless that is blocked and it is alone."""
@@ -69,7 +73,13 @@ class Services:
         self._stop(name)
         if len(self._ports) == 1 and not self._app and not ports.is_bindable(self._ports[name]):
             self._ports[name] = ports.free_ports(1)[0]
-        return self._start(self._services[name]) or StepResult()
+        failure = self._start(self._services[name])
+        # The other processes know it by its port, so it cannot move.
+        if failure and name in self._ports and re.search(_PORT_TAKEN, failure.output):
+            port = self._ports[name]
+            if not ports.is_bindable(port) and ports.becomes_bindable(port, self._spec_copy.limit):
+                failure = self._start(self._services[name])
+        return failure or StepResult()
 
     def stop(self) -> None:
         with uninterrupted():
@@ -153,8 +163,6 @@ class Services:
         run = self._as_run(process)
         use_port = say("app.do.use_port" if self._is_of_app(service.name) else "scenes.do.use_port")
         if has_ended and re.search(_PORT_TAKEN, run.finished.output):
-            if self._is_of_app(service.name) and not ports.is_bindable(self._ports[service.name]):
-                self.is_app_port_blocked = True
             reason = say("scenes.cannot.port_taken", name=service.name)
             return StepResult(obstacle=CannotRun(reason, use_port), output=run.tail)
         if has_ended and (run.red or not service.stop):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from truepass.core.masking import mask
 from truepass.core.messages import say
-from truepass.repo.copies.listing import differing
+from truepass.repo.copies.listing import Listing, differing, scan
 from truepass.repo.local import local_folder
 from truepass.repo.project import Project
 from truepass.repo.roles import Role
@@ -104,12 +104,13 @@ class SpecCopy:
         self.kept_stage: Stage | None = None
         """The app, while it is up between attempts."""
         self.needs_new_ports = False
-        """The app cannot start twice on one port, so each start is worth a new set-up."""
+        """The app cannot start twice on one port, so each start is worth a new set-up and build."""
         self._failure: StepResult | None = None
-        self._built: list[str] | None = None
+        self._built: dict[Path, list[str]] | None = None
+        """What the builds changed in the copy's root and in its temporary folder."""
         self._temporary: set[str] = set()
         side.finish()
-        side.preparation = context.preparation
+        side.preparation, side.keeps_ports = context.preparation, False
 
     def reset(self) -> StepResult | None:
         """Make the files as the set-up and the builds left them. Return the failure of either."""
@@ -150,6 +151,9 @@ class SpecCopy:
 
     def _set_up(self) -> FailedSetup | None:
         preparation = self.side.preparation
+        if self.needs_new_ports:
+            self._built = None
+        self.side.keeps_ports = bool(self._built)
         new_ports_cost_nothing = preparation.app and not (preparation.setup or self.side.provision.commands)
         # A teardown says that the set-up makes something outside the files, such as a database.
         if preparation.teardown or new_ports_cost_nothing or self.needs_new_ports:
@@ -175,10 +179,13 @@ class SpecCopy:
         """Build the services once. What the builds write is saved, and copied in again after each reset."""
         side, store = self.side, self.side.copy.folder / "built"
         if self._built is not None:
-            _copy(self._built, store, side.copy.root)
+            for place, (folder, paths) in enumerate(self._built.items()):
+                _copy(paths, store / str(place), folder)
             return None
         services = [service for service in self.context.spec.services.values() if service.build]
-        before = side.files.listing() if services else {}
+        if not services:
+            return None
+        before = self._listings()
         for service in services:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
@@ -189,11 +196,16 @@ class SpecCopy:
             if run.red:
                 fault = say("scenes.code.build", name=service.name)
                 return StepResult(fault=fault, run=run, output=run.tail, missing_name=True)
-        after = side.files.listing() if services else {}
-        self._built = sorted(differing(before, after))
+        self._built = {folder: sorted(differing(before[folder], after)) for folder, after in self._listings().items()}
+        side.keeps_ports = True
         remove(store)
-        _copy(self._built, side.copy.root, store)
+        for place, (folder, paths) in enumerate(self._built.items()):
+            _copy(paths, folder, store / str(place))
         return None
+
+    def _listings(self) -> dict[Path, Listing]:
+        copy = self.side.copy
+        return {copy.root: self.side.files.listing(), copy.temporary: scan(str(copy.temporary))}
 
 
 class SpecCopies:

@@ -118,6 +118,7 @@ def _fresh_stage(spec_copy: SpecCopy, tamper: Callable[[], None] | None) -> Stag
     if stage.services.is_app_port_blocked and not spec_copy.needs_new_ports:
         stage.stop()
         spec_copy.needs_new_ports = True
+        spec_copy.stuck.clear()
         return _fresh_stage(spec_copy, tamper)
     return stage
 

@@ -1,8 +1,10 @@
 """Free ports on this machine, and the variables that tell commands about them."""
 
+import errno
 import random
 import re
 import socket
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from itertools import islice
@@ -10,6 +12,7 @@ from itertools import islice
 LOOPBACK = "127.0.0.1"
 
 _LASTING = range(20_000, 32_000)
+_LONGEST_BLOCK = 70.0
 _given: set[int] = set()
 
 
@@ -33,10 +36,28 @@ def lasting_ports(count: int) -> list[int]:
 
 def is_bindable(port: int) -> bool:
     """Whether a server could take the port without SO_REUSEADDR. A connection just closed can prevent that."""
-    with suppress(OSError), socket.socket() as probe:
-        probe.bind((LOOPBACK, port))
-        return True
-    return False
+    try:
+        with socket.socket() as probe:
+            probe.bind((LOOPBACK, port))
+    except OSError:
+        return False
+    try:
+        with socket.socket(socket.AF_INET6) as probe:
+            probe.bind(("::1", port))
+    except OSError as error:
+        # A machine may have no IPv6.
+        return error.errno != errno.EADDRINUSE
+    return True
+
+
+def becomes_bindable(port: int, seconds: float) -> bool:
+    """Wait for the closed connections that block a port to expire, which takes a minute on Linux."""
+    deadline = time.monotonic() + min(seconds, _LONGEST_BLOCK)
+    while not is_bindable(port):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+    return True
 
 
 def listening_host(port: int, *, only_ipv6: bool = False) -> str | None:

@@ -74,6 +74,8 @@ class Side:
         self.instrument: Callable[[dict[str, str]], dict[str, str]] | None = None
         """Adds to the variables of every command, for as long as something is being measured here."""
         self.app_ports: AppPorts | None = None
+        self.keeps_ports = False
+        """Whether the next `start` must leave the app its ports, because a build has taken them in."""
         self.before_finish: Callable[[], None] | None = None
         """Stops what a check has left running on purpose."""
         self._bounds, self.project, self._warnings = bounds, project, warnings
@@ -271,14 +273,13 @@ class Side:
         return None if finished.exit_code == 0 else FailedSetup(build.command, finished)
 
     def _give_ports_to_app(self) -> None:
-        """New ports spare a server the wait for its old one to be released, but a build may hold the old ones."""
+        """New ports spare a server the wait for its old one to be released."""
         if not (app := self.preparation.app):
             self.app_ports = None
             return
         from truepass.verify.sides.app_ports import AppPorts
 
-        is_built = any(process.build for process in app.processes)
-        own = self.app_ports = self.app_ports if self.app_ports and is_built else AppPorts(app)
+        own = self.app_ports = self.app_ports if self.app_ports and self.keeps_ports else AppPorts(app)
         for name in (*own.files_in(self.project.store, self.files.tree), *self._bounds.configuration.env_files):
             self.files.rewrite(name, partial(own.file_text, name))
 
