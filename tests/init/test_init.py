@@ -104,14 +104,6 @@ def test_where_nothing_is_found_it_says_so_and_outside_a_repository_it_is_an_err
     assert project.truepass("init", cwd=project.home).code == 2
 
 
-def test_a_failure_that_names_a_variable_of_an_unloaded_env_file_says_to_export_it(project):
-    shop = f"import os\nos.environ['SHOP_KEY']\n{BEFORE['shop.py']}"
-    project.commit({**BEFORE, "shop.py": shop, ".gitignore": ".env", ".env": "export SHOP_KEY=abc\nOTHER_KEY=1\n"})
-    ran = project.truepass("init", "--yes")
-    assert ran.code == 5 and ".env sets SHOP_KEY, and your shell does not" in ran.out, ran
-    assert project.truepass("init", "--yes", env={"SHOP_KEY": "abc"}).code == 0
-
-
 def test_a_database_that_only_the_app_needs_is_under_app_and_a_broken_seed_is_left_out(shop):
     shop.write({**WITH_SQLITE, "test_prices.py": "", "server.py": SERVER, "seed.py": "raise SystemExit('no rows')"})
     ran = shop.truepass("init", "--yes", "--json")

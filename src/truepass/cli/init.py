@@ -1,13 +1,12 @@
 """`truepass init`"""
 
 import sys
-import time
 
 import click
 
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
 from truepass.init import report
 from truepass.init.api import init_project
@@ -22,7 +21,8 @@ from truepass.render import terminal
 def command(*, yes: bool, lang: str | None, as_json: bool) -> int:
     """Find how this project is tested and started, try that in a copy, and write what worked to truepass.toml.
 
-    A setting that the file has is never changed.
+    Each command is named before it runs. Installs, tests and the app can reach the network; on Linux, migrations and
+    seeds cannot. A setting that the file has is never changed.
 
     Exits 0, or 4 if there was no terminal to ask on, or 5 if nothing was found that works.
     """
@@ -30,7 +30,7 @@ def command(*, yes: bool, lang: str | None, as_json: bool) -> int:
 
 
 def run(*, yes: bool, lang: str, as_json: bool) -> int:
-    started, was_asked = time.monotonic(), False
+    was_asked = False
 
     def ask(result: InitResult) -> bool:
         nonlocal was_asked
@@ -38,10 +38,14 @@ def run(*, yes: bool, lang: str, as_json: bool) -> int:
         terminal.show(report.lines(result, lang), file=sys.stderr if as_json else sys.stdout)
         return click.confirm(say("init.ask.write").text(lang), default=True, err=True)
 
+    def confirm(question: Message) -> bool:
+        return click.confirm(terminal.harmless(question.text(lang)), default=False, err=True)
+
     result = init_project(
         write=yes or (sys.stdin.isatty() and ask),
         lang=lang,
-        progress=lambda step: terminal.progress(step.text(lang), since=started),
+        progress=lambda step: terminal.progress(step.text(lang)),
+        confirm=confirm if sys.stdin.isatty() and not yes else None,
     )
     last_line = report.last_line(result, lang, was_asked=was_asked)
     if as_json:

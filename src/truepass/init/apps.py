@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from truepass.core.messages import say
+from truepass.init.announcing import Announcer
 from truepass.init.databases import DatabaseTrials
 from truepass.init.records import InitState, InitStep, InitSubject, NewSettings
 from truepass.pages.signs import is_login
@@ -16,7 +17,7 @@ from truepass.verify.detection.apps import apps_in
 from truepass.verify.detection.parts import ProjectPart
 from truepass.verify.detection.routes.search import all_routes
 from truepass.verify.detection.routes.sources import SourceFiles
-from truepass.verify.sides.pair import Progress
+from truepass.verify.request import silent
 from truepass.verify.sides.preparation import preparation_for
 
 _ASKS_FOR_A_PASSWORD = r"""(?i)<input[^>]*type=["']?password"""
@@ -25,7 +26,11 @@ _NOT_AN_ERROR = (401, 403, 404, 405)
 
 
 def with_app(
-    proposal: NewSettings, project: Project, parts: Sequence[ProjectPart], databases: DatabaseTrials, progress: Progress
+    proposal: NewSettings,
+    project: Project,
+    parts: Sequence[ProjectPart],
+    databases: DatabaseTrials,
+    announcer: Announcer,
 ) -> tuple[NewSettings, list[InitStep]]:
     """Return the proposal with the first app that starts inside its set-up, and the steps that were tried."""
     candidates = apps_in(parts)
@@ -38,8 +43,10 @@ def with_app(
     preparation = preparation_for(project).around(proposal.setup, proposal.teardown, proposal.env)
     steps = []
     for candidate in candidates:
-        app = _without(with_database(candidate, plan, databases.env_files), proposal)
-        trial = try_app(project, app, preparation, progress)
+        app = _without(with_database(candidate, plan, parts), proposal)
+        app = app._replace(env_file=tuple(file for file in app.env_file if file not in preparation.env_file))
+        announcer.announce((*preparation.setup, *app.setup, *_commands_of(app)))
+        trial = try_app(project, app, preparation, silent)
         steps.append(_step(app, trial))
         if not trial.failure:
             return replace(proposal, app=app, login_path=_login_path(project, trial)), steps
@@ -55,11 +62,14 @@ def _without(app: App, outer: NewSettings) -> App:
     )
 
 
+def _commands_of(app: App) -> tuple[str, ...]:
+    return tuple(line for process in app.processes for line in (process.build, process.start) if line)
+
+
 def _step(app: App, trial: AppTrial) -> InitStep:
     """An app whose first page is broken still starts: that may be the very fault that the user means to fix."""
-    commands = tuple(line for process in app.processes for line in (process.build, process.start) if line)
     detail = say("init.app.answers", path=trial.path, status=trial.status)
-    step = InitStep(subject=InitSubject.APP, state=InitState.WORKS, detail=detail, commands=commands)
+    step = InitStep(subject=InitSubject.APP, state=InitState.WORKS, detail=detail, commands=_commands_of(app))
     if failure := trial.failure:
         advice = (say("init.do.write_app"),)
         return replace(step, state=InitState.FAILED, detail=failure.reason, output=failure.output, advice=advice)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from truepass.core.messages import Message, say
+from truepass.init.announcing import Announcer
 from truepass.init.databases import DatabaseTrials
 from truepass.init.records import InitState, InitStep, InitSubject, NewSettings
 from truepass.repo.project import Project
@@ -23,7 +24,6 @@ from truepass.verify.overlay.trees import lay_over
 from truepass.verify.request import VerifyRequest, parse_command
 from truepass.verify.runs import CommandRun
 from truepass.verify.sides.bounds import Refused
-from truepass.verify.sides.pair import Progress
 
 _MOST_CANDIDATES = 3
 _LACKS_DATA = r"(?i)\b(table|relation|database|sqlite|prisma|environment variable|field required)|ECONNREFUSED"
@@ -47,9 +47,9 @@ class _CheckTrial(NamedTuple):
 
 
 class CheckTrials:
-    def __init__(self, project: Project, databases: DatabaseTrials, taken: set[str], progress: Progress) -> None:
+    def __init__(self, project: Project, databases: DatabaseTrials, taken: set[str], announcer: Announcer) -> None:
         """`taken` are the settings that the file has, and that a set-up therefore cannot use."""
-        self._project, self._databases, self._taken, self._progress = project, databases, taken, progress
+        self._project, self._databases, self._taken, self._announcer = project, databases, taken, announcer
         self.steps: list[InitStep] = []
 
     def propose(self, parts: Sequence[ProjectPart]) -> NewSettings:
@@ -119,7 +119,9 @@ class CheckTrials:
         return not any(getattr(around, key) for key in self._taken & {"setup", "teardown", "env"})
 
     def _run(self, command: str, around: NewSettings) -> _CheckTrial:
-        self._progress(say("init.step.check", command=command))
+        # Where there is no set-up, `verify` adds the builds itself.
+        builds = () if around.setup else self._builds(command)[0]
+        self._announcer.announce((*self._project.settings.setup, *around.setup, *builds, command))
         argv, name = parse_command(command)
         options = VerifyRequest().options_in(self._project)
         options = options._replace(preparation=options.preparation.around(around.setup, around.teardown, around.env))

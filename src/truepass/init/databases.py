@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
+from truepass.init.announcing import Announcer
 from truepass.init.records import InitState, InitStep, InitSubject
 from truepass.repo.project import Project
 from truepass.verify.detection.connections import copies_of_examples
 from truepass.verify.detection.databases import NO_DATABASE, DatabasePlan, DatabaseSurvey
+from truepass.verify.detection.env_files import unloaded_env_files
 from truepass.verify.detection.parts import ProjectPart
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.runs import never_ran
-from truepass.verify.sides.pair import CopyPair, Progress, with_copies
+from truepass.verify.sides.bounds import WentOutside
+from truepass.verify.sides.pair import CopyPair, with_copies
 from truepass.verify.sides.preparation import preparation_for
 from truepass.verify.sides.side import FailedSetup
 
@@ -21,8 +24,8 @@ _MOST_TRIALS = 6
 class DatabaseTrials:
     """Tries nothing until a plan is asked for. A plan of None means that the project needs one, and none works."""
 
-    def __init__(self, project: Project, parts: Sequence[ProjectPart], progress: Progress) -> None:
-        self._project, self._parts, self._progress = project, parts, progress
+    def __init__(self, project: Project, parts: Sequence[ProjectPart], announcer: Announcer) -> None:
+        self._project, self._parts, self._announcer = project, parts, announcer
         self.env_files = copies_of_examples(parts)
         """The commands that must run before a plan's."""
         self.steps: list[InitStep] = []
@@ -65,12 +68,23 @@ class DatabaseTrials:
         def set_up(copies: CopyPair) -> FailedSetup | None:
             return copies.now.start()
 
-        self._progress(say("init.step.database"))
+        if declined := self._announcer.first_declined(plan.offline):
+            self._failed.add(declined)
+            detail = say("init.database.declined", command=declined)
+            self._note(InitStep(subject=InitSubject.DATABASE, state=InitState.FAILED, detail=detail))
+            return False
         project = self._project
         preparation = preparation_for(project).around([*self.env_files, *plan.setup], plan.teardown, plan.env)
+        env_file = (*preparation.env_file, *unloaded_env_files(self._parts))
+        preparation = preparation._replace(env_file=env_file, offline=plan.offline)
+        self._announcer.announce((*preparation.setup, *preparation.teardown), plan.offline)
         state, commands, output = InitState.FAILED, plan.setup, ""
+        advice: tuple[Message, ...] = ()
         try:
             failure = with_copies(project, project.snapshot.tree, preparation, set_up, commands=[])
+        except WentOutside as error:
+            self._failed.add(error.command)
+            detail, commands, advice = error.reason, (), (say("init.do.add_by_hand"),)
         except OBSTACLES as error:
             obstacle = as_obstacle(error)
             detail, output = obstacle.reason, obstacle.output
@@ -80,7 +94,10 @@ class DatabaseTrials:
                 detail, commands, output = say("init.failed"), (failure.command,), never_ran(failure).tail
             else:
                 state, detail = InitState.WORKS, say(f"init.database.{_kind_of(plan)}")
-        self._note(InitStep(subject=InitSubject.DATABASE, state=state, detail=detail, commands=commands, output=output))
+        subject = InitSubject.DATABASE
+        self._note(
+            InitStep(subject=subject, state=state, detail=detail, commands=commands, output=output, advice=advice)
+        )
         return state is InitState.WORKS
 
     def _note(self, step: InitStep) -> None:

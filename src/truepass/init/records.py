@@ -43,6 +43,7 @@ class NewSettings:
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    env_file: tuple[str, ...] = ()
     app: App | None = None
     login_path: str = ""
     """Where the app seems to ask for a login."""

@@ -66,6 +66,7 @@ def _process(process: AppProcess, about_port: str) -> Iterator[str]:
 def _around(settings: NewSettings | App) -> Iterator[str]:
     yield from _commands("setup", settings.setup)
     yield from _commands("teardown", settings.teardown)
+    yield from _commands("env_file", settings.env_file)
     yield from _variables(settings.env)
 
 

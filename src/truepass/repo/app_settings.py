@@ -8,7 +8,15 @@ from typing import NamedTuple
 from truepass.core.matchers.acts import act_from
 from truepass.core.matchers.page import Act, route_of
 from truepass.core.messages import say
-from truepass.repo.setting_values import Reader, parse_duration, read_line, read_table, read_texts, read_variables
+from truepass.repo.setting_values import (
+    Reader,
+    parse_duration,
+    read_env_files,
+    read_line,
+    read_table,
+    read_texts,
+    read_variables,
+)
 
 APP = "app"
 """The name of the process that serves the pages."""
@@ -46,11 +54,14 @@ class App(NamedTuple):
     """Runs after the project's set-up, and only where the app is started."""
     teardown: tuple[str, ...] = ()
     env: Mapping[str, str] = MappingProxyType({})
+    env_file: tuple[str, ...] = ()
     login: Login | None = None
     ignore: tuple[str, ...] = ()
     """CSS selectors of what `look` and `mockup` leave out."""
     other_ports: tuple[int, ...] = ()
     """No setting: further ports by which a check's own configuration means the app."""
+    offline: tuple[str, ...] = ()
+    """No setting: the migrations and seeds in `setup` that truepass found by itself."""
 
 
 def read_app(table: object) -> App:
@@ -113,6 +124,7 @@ _AROUND: dict[str, Reader] = {
     "setup": read_texts,
     "teardown": read_texts,
     "env": read_variables,
+    "env_file": read_env_files,
     "login": _login,
     "ignore": read_texts,
     "services": _services,

@@ -1,10 +1,12 @@
 """Reading single values of `truepass.toml`. Each reader raises ValueError with what it expected."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from truepass.core.masking import add_variables
+from truepass.core.masking.envfiles import is_env_file
 from truepass.core.messages import Message, say
 
 _LONGEST_WAIT = 20 * 86_400.0
@@ -58,6 +60,15 @@ def read_texts(value: object) -> tuple[str, ...]:
     if not all(isinstance(item, str) and "\0" not in item for item in items):
         raise ValueError(say("errors.settings.not_texts", value=value))
     return tuple(item for item in items if item.strip())
+
+
+def read_env_files(value: object) -> tuple[str, ...]:
+    """Only a file of such a name has its secrets masked, and its paths and ports led to the copy."""
+    paths = tuple(map(os.path.normpath, read_texts(value)))
+    for path in paths:
+        if path.startswith(("/", "../", "~")) or not is_env_file(os.path.basename(path)):
+            raise ValueError(say("errors.settings.not_an_env_file", path=path))
+    return paths
 
 
 def read_variables(value: object) -> dict[str, str]:

@@ -10,7 +10,15 @@ from truepass.core.errors import InputError, format_described_in
 from truepass.core.messages import LANGUAGES, say
 from truepass.core.paths import repository_root
 from truepass.core.textfile import decode_leniently, pasted_line, read_text, start_of
-from truepass.repo.setting_values import Reader, parse_duration, read_line, read_table, read_texts, read_variables
+from truepass.repo.setting_values import (
+    Reader,
+    parse_duration,
+    read_env_files,
+    read_line,
+    read_table,
+    read_texts,
+    read_variables,
+)
 
 if TYPE_CHECKING:
     from truepass.repo.app_settings import App
@@ -35,6 +43,8 @@ class Settings(NamedTuple):
     teardown: tuple[str, ...] = ()
     env: Mapping[str, str] = MappingProxyType({})
     """Variables for each copy; `$NAME` in a value is expanded."""
+    env_file: tuple[str, ...] = ()
+    """The `.env` files that are loaded for every command in a copy, from the root."""
     tests: tuple[str, ...] = ()
     """Patterns of files that are tests although their names do not say so."""
     sources: tuple[str, ...] = ()
@@ -159,6 +169,7 @@ _READERS: dict[str, Reader] = {
     "setup": read_texts,
     "teardown": read_texts,
     "env": read_variables,
+    "env_file": read_env_files,
     "tests": read_texts,
     "sources": read_texts,
     "leave_out": read_texts,

@@ -87,6 +87,8 @@ class ServerRules(NamedTuple):
     """The databases elsewhere that the configuration names."""
     open: tuple[Address, ...] = ()
     """Mirrors, proxies and the display, and servers on which a copy's data is apart by its name."""
+    mirrors: tuple[Address, ...] = ()
+    """Those of the open ones through which packages are fetched."""
     shared: tuple[Address, ...] = ()
     """Those that the user lets both sides use."""
     containers: bool = False
@@ -135,6 +137,13 @@ class RefusedServer(NamedTuple):
     """Where the server was open, and only this database of it was not."""
 
 
+class RefusedOutside(NamedTuple):
+    """A connection to another machine, by a command that was to stay on this one."""
+
+    address: Address
+    command: str
+
+
 class RefusedOther(NamedTuple):
     what: str
     """A call, or the line in which a program complained."""
@@ -144,7 +153,7 @@ class CallInterrupted(RefusedOther):
     """A signal cut short a call while it was being held, which could not have happened by hand."""
 
 
-Refusal = RefusedWrite | RefusedServer | RefusedOther
+Refusal = RefusedWrite | RefusedServer | RefusedOutside | RefusedOther
 
 
 def would_be_allowed(path: str) -> bool:

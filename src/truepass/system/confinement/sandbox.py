@@ -2,15 +2,15 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from enum import StrEnum
 from typing import Any, Self
 
 from truepass.system.confinement import complaints, landlock, seatbelt, seccomp
 from truepass.system.confinement.journal import Journal
-from truepass.system.confinement.rules import FileRules, Refusal, RefusedServer, Rules, Zone
+from truepass.system.confinement.rules import FileRules, Refusal, RefusedOutside, RefusedServer, Rules, Zone
 from truepass.system.confinement.watcher import Watcher
 from truepass.system.process.files import is_within
 
@@ -85,6 +85,17 @@ class Sandbox:
         """Return the paths written since the last call, or None where the sandbox does not see each write."""
         return self.watcher.take_written() if self.watcher and self._method is Method.SECCOMP else None
 
+    @contextmanager
+    def offline(self, command: str) -> Iterator[None]:
+        """Refuse connections to other machines while this command runs. Only seccomp can, so others do nothing."""
+        if self.watcher:
+            self.watcher.offline_command = command
+        try:
+            yield
+        finally:
+            if self.watcher:
+                self.watcher.offline_command = ""
+
     def inside(self, work: Callable[[], Any]) -> Any:
         """Do the work on the thread that starts the commands, which is confined on Linux, and return its result."""
         return self._starter.submit(work).result()
@@ -98,7 +109,7 @@ class Sandbox:
         return started
 
     def report(self, refusal: Refusal) -> None:
-        is_server = isinstance(refusal, RefusedServer)
+        is_server = isinstance(refusal, RefusedServer | RefusedOutside)
         if refusal not in self._refusals and (is_server or len(self._refusals) < _MOST_REFUSALS):
             self._refusals.append(refusal)
         if is_server:

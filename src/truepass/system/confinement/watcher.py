@@ -10,7 +10,7 @@ from collections.abc import Callable
 from ipaddress import ip_address
 from pathlib import Path
 
-from truepass.system.confinement import calls, listeners, postgres
+from truepass.system.confinement import calls, listeners, offline, postgres
 from truepass.system.confinement.addresses import Address
 from truepass.system.confinement.calls import Act, FileOperation
 from truepass.system.confinement.isolation import Denial, Isolation
@@ -19,6 +19,7 @@ from truepass.system.confinement.rules import (
     DATABASE_PORTS,
     Refusal,
     RefusedOther,
+    RefusedOutside,
     RefusedServer,
     RefusedWrite,
     Rules,
@@ -54,6 +55,8 @@ class Watcher:
         self.taken_ports: set[int] = set()
         self.has_asked_outside = False
         """Whether a command has connected to a server that it did not start."""
+        self.offline_command = ""
+        """While this command runs, only package managers may connect to another machine."""
         self.fault: Exception | None = None
         """A bug of ours, for the thread that owns the sandbox to raise."""
         self._listener, self._servers, self._journal, self._report = listener, rules.servers, journal, report
@@ -183,6 +186,8 @@ class Watcher:
             target = calls.destination_of(call)
         except PermissionError:
             return self._refuse(call, RefusedOther(f"connect by {calls.command_of(call.thread)[0]}"))
+        if target and self._is_closed_offline(call, target):
+            return self._refuse(call, RefusedOutside(target, self.offline_command))
         is_foreign = target is not None and self._is_foreign(target)
         self.has_asked_outside |= is_foreign or (target is not None and not target.is_local)
         if target is None or not is_foreign:
@@ -197,6 +202,11 @@ class Watcher:
         if postgres.may_use_any_database(calls.command_of(call.thread), own):
             return self._listener.allow(call)
         return self._relay(call, target)
+
+    def _is_closed_offline(self, call: HeldCall, target: Address) -> bool:
+        if not self.offline_command or not offline.leaves_the_machine(target, self._servers):
+            return False
+        return not offline.fetches_packages(calls.command_of(call.thread))
 
     def _is_foreign(self, target: Address) -> bool:
         """Whether a server is there that the commands did not start. Where none is, they get the usual error."""

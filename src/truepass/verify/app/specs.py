@@ -20,7 +20,10 @@ def spec_of(app: App | None) -> Spec:
 
 
 def with_app(usual: Preparation, app: App | None) -> Preparation:
-    return usual.around(app.setup, app.teardown, app.env)._replace(app=app) if app else usual
+    if not app:
+        return usual
+    inner = usual.around(app.setup, app.teardown, app.env)
+    return inner._replace(app=app, env_file=(*usual.env_file, *app.env_file), offline=(*usual.offline, *app.offline))
 
 
 def _service(process: AppProcess) -> Service:

@@ -8,7 +8,8 @@ from truepass.verify.detection.apps import apps_in
 from truepass.verify.detection.checks import as_one_line, suites_in
 from truepass.verify.detection.connections import copies_of_examples
 from truepass.verify.detection.databases import NO_DATABASE, DatabasePlan, DatabaseSurvey
-from truepass.verify.detection.parts import read_parts
+from truepass.verify.detection.env_files import unloaded_env_files
+from truepass.verify.detection.parts import ProjectPart, read_parts
 
 
 def found_check(project: Project) -> str:
@@ -22,14 +23,15 @@ def found_app(project: Project) -> App | None:
         return project.settings.app
     parts = read_parts(project)
     for app in apps_in(parts):
-        return with_database(app, next(iter(DatabaseSurvey(parts).plans()), NO_DATABASE), copies_of_examples(parts))
+        return with_database(app, next(iter(DatabaseSurvey(parts).plans()), NO_DATABASE), parts)
     return None
 
 
-def with_database(app: App, plan: DatabasePlan, first: Sequence[str]) -> App:
-    """`first` are the commands that give the copy its `.env` files."""
-    setup = tuple(dict.fromkeys((*first, *app.setup, *plan.setup)))
-    return app._replace(setup=setup, teardown=plan.teardown, env=plan.env)
+def with_database(app: App, plan: DatabasePlan, parts: Sequence[ProjectPart]) -> App:
+    """Return the app with this database, and with the `.env` files that it needs."""
+    setup = tuple(dict.fromkeys((*copies_of_examples(parts), *app.setup, *plan.setup)))
+    env_file = unloaded_env_files(parts)
+    return app._replace(setup=setup, teardown=plan.teardown, env=plan.env, env_file=env_file, offline=plan.offline)
 
 
 def routes_of(project: Project, changed_paths: Sequence[str], *, base_tree: str = "") -> list[str]:

@@ -71,6 +71,12 @@ def development_variables(parts: Sequence[ProjectPart]) -> list[Variable]:
     return [*_from_the_shell(project), *in_files]
 
 
+def development_files(part: ProjectPart) -> list[str]:
+    """Return the `.env` files that a copy of the part has for development, from the root, the strongest first."""
+    present = [name for name in _FOR_DEVELOPMENT if (part.path / name).is_file()]
+    return [joined(part.folder, name) for name in ([".env", *present] if _example_of(part) else present)]
+
+
 def _from_the_shell(project: Project) -> list[Variable]:
     """The shell's variables may be meant for another project, so only those count that the code names."""
     pattern = rf"(DB|POSTGRES|DATABASE)_\w*=.*|\w+=({_URL}|(sqlite\S*:|file:)?{SQLITE_PATH})"

@@ -45,6 +45,11 @@ class DatabasePlan(NamedTuple):
     def setup(self) -> tuple[str, ...]:
         return (*self.installs, *self.create, *self.migrate, *self.seed)
 
+    @property
+    def offline(self) -> tuple[str, ...]:
+        """The project's own commands. One that calls a real service would have an effect that nobody asked for."""
+        return (*self.migrate, *self.seed)
+
 
 NO_DATABASE = DatabasePlan((), (), (), (), (), {})
 

@@ -105,6 +105,19 @@ class CodeRouteRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The router's name, where a declaration has none."""
 
 
+class EnvFileSigns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What shows who loads a part's `.env` files."""
+
+    loading_packages: tuple[str, ...]
+    """Frameworks that load them unasked."""
+    loading_code: str
+    """Matches a source file or a `package.json` that loads them."""
+    compose: tuple[str, ...]
+    instructions: tuple[str, ...]
+    by_hand: str
+    """Matches those of the `instructions` that have the user's shell load them."""
+
+
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     not_the_product: str
     """Matches the name of a folder whose manifests are not about the product."""
@@ -121,6 +134,7 @@ class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Matches a script that is never taken to migrate or seed, since no variable leads it to a side's database."""
     port_patterns: tuple[str, ...]
     ports_of_other_servers: tuple[int, ...]
+    env_files: EnvFileSigns
     manifests: dict[str, tuple[str, ...]]
     drivers: dict[str, str]
     """For each kind of database server, what matches the names of its clients' packages."""

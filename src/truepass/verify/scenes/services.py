@@ -167,6 +167,7 @@ class Services:
             return StepResult(obstacle=CannotRun(reason, use_port), output=run.tail)
         if has_ended and (run.red or not service.stop):
             fault = say("scenes.code.start", name=service.name, code=run.finished.exit_code)
+            fault = side.with_likely_cause(fault, run.tail)
             failure = StepResult(fault=fault, run=run, output=run.tail, missing_name=self._spec_copy.lacks_a_name(run))
             return replace(failure, is_start_of_app=self._is_of_app(service.name))
         reason = say("scenes.cannot.not_ready", name=service.name, seconds=f"{seconds:.3g}")

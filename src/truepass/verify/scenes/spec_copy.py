@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from truepass.core.masking import mask
 from truepass.core.messages import say
-from truepass.repo.copies.listing import Listing, differing, scan
+from truepass.repo.copies.listing import differing, scan
 from truepass.repo.local import local_folder
 from truepass.repo.project import Project
 from truepass.repo.roles import Role
@@ -172,7 +172,7 @@ class SpecCopy:
         run = never_ran(failed)
         if run.finished.timed_out:
             return timed_out(say("scenes.what.command", command=failed.command), run.finished.seconds, run.tail)
-        fault = say("scenes.code.setup", command=failed.command)
+        fault = self.side.with_likely_cause(say("scenes.code.setup", command=failed.command), run.tail)
         return StepResult(fault=fault, run=run, output=run.tail, missing_name=self.lacks_a_name(run))
 
     def _build(self) -> StepResult | None:
@@ -185,7 +185,7 @@ class SpecCopy:
         services = [service for service in self.context.spec.services.values() if service.build]
         if not services:
             return None
-        before = self._listings()
+        before, earlier = side.files.listing(), set(os.listdir(side.copy.temporary))
         for service in services:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
@@ -196,16 +196,15 @@ class SpecCopy:
             if run.red:
                 fault = say("scenes.code.build", name=service.name)
                 return StepResult(fault=fault, run=run, output=run.tail, missing_name=True)
-        self._built = {folder: sorted(differing(before[folder], after)) for folder, after in self._listings().items()}
+        # What was in the temporary folder before may be the data of a server that the set-up started.
+        temporary = [path for path in scan(str(side.copy.temporary)) if path.partition("/")[0] not in earlier]
+        in_root = differing(before, side.files.listing())
+        self._built = {side.copy.root: sorted(in_root), side.copy.temporary: sorted(temporary)}
         side.keeps_ports = True
         remove(store)
         for place, (folder, paths) in enumerate(self._built.items()):
             _copy(paths, folder, store / str(place))
         return None
-
-    def _listings(self) -> dict[Path, Listing]:
-        copy = self.side.copy
-        return {copy.root: self.side.files.listing(), copy.temporary: scan(str(copy.temporary))}
 
 
 class SpecCopies:

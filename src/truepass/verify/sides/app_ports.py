@@ -13,6 +13,7 @@ from truepass.repo.store import Store
 from truepass.verify.records import CannotRun
 from truepass.verify.sides import ports
 from truepass.verify.sides.configuration import Variable
+from truepass.verify.sides.preparation import QUIET
 
 # A number is a port after a host's colon, or where a word for a port leads up to it with no other number between.
 _BEFORE_A_PORT = r"""(?x:
@@ -20,11 +21,6 @@ _BEFORE_A_PORT = r"""(?x:
     | (?: (?:(?<![a-z])port|Port|(?<![A-Z])PORT(?![A-Z])|[lL]isten)s?(?![a-z]|\ [a-z]{4}) | runserver | \s-p\b )
       [^\d\n;]{0,60}
 )"""
-_QUIET = {
-    "BROWSER": "none",
-    **dict.fromkeys(("DO_NOT_TRACK", "CHECKPOINT_DISABLE"), "1"),
-    **dict.fromkeys((f"{tool}_TELEMETRY_DISABLED" for tool in ("NEXT", "NUXT", "ASTRO", "GATSBY", "TURBO")), "1"),
-}
 _PLAYWRIGHT_CONFIG = re.compile(r"(^|/)playwright[^/]*\.config\.[cm]?[jt]s$")
 
 
@@ -74,4 +70,4 @@ class AppPorts:
         own = {each.name: self.text(each.value) for each in configured if each.name in known and each.file}
         known |= {name: value for name, value in own.items() if str(known[name].rpartition(":")[2]) in value}
         moved = {name: self.text(value) if "//" in value else value for name, value in env.items()}
-        return moved | _QUIET | known | {"APP": self.url(), "PLAYWRIGHT_TEST_BASE_URL": self.url()}
+        return moved | QUIET | known | {"APP": self.url(), "PLAYWRIGHT_TEST_BASE_URL": self.url()}

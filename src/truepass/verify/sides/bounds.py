@@ -21,6 +21,7 @@ from truepass.system.confinement.probe import Confinement
 from truepass.system.confinement.rules import (
     FileRules,
     Refusal,
+    RefusedOutside,
     RefusedServer,
     RefusedWrite,
     Rules,
@@ -52,6 +53,15 @@ class Refused(CannotRun):
     """Files that the sides could have their own copies of, which would end the refusal."""
     was_interrupted = False
     """Whether a signal seems to have cut short a call that we held."""
+
+
+class WentOutside(Refused):
+    """A migration or a seed that truepass chose by itself tried to connect to another machine."""
+
+    def __init__(self, refusal: RefusedOutside) -> None:
+        reason = say("confinement.cannot.outside", command=refusal.command, server=refusal.address)
+        super().__init__(reason, say("confinement.do.allow_outside"))
+        self.command = refusal.command
 
 
 class Bounds:
@@ -133,6 +143,8 @@ class Bounds:
 
     def refused(self, refusal: Refusal, output: str = "") -> Refused:
         """Return the error for a refusal, with advice on how to let the check run."""
+        if isinstance(refusal, RefusedOutside):
+            return WentOutside(refusal)
         if isinstance(refusal, RefusedServer) and self._project.is_unattended:
             # Working out advice may look up a host's name.
             return Refused(say("confinement.cannot.server", server=refusal.address))

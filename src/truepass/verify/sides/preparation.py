@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 
 STEP_SECONDS = 60.0
 """The limit for a step of a scene that runs no tests, unless `--timeout` or the step sets one."""
+QUIET = {
+    "BROWSER": "none",
+    **dict.fromkeys(("DO_NOT_TRACK", "CHECKPOINT_DISABLE"), "1"),
+    **dict.fromkeys((f"{tool}_TELEMETRY_DISABLED" for tool in ("NEXT", "NUXT", "ASTRO", "GATSBY", "TURBO")), "1"),
+}
+"""The variables that keep tools from opening a browser and from sending telemetry."""
 
 
 class Preparation(NamedTuple):
@@ -24,6 +30,10 @@ class Preparation(NamedTuple):
     """Those of the set-up commands that `--setup` put in the place of the setting."""
     app: "App | None" = None
     """The app, where the checks need it. The other fields then hold its part too."""
+    env_file: tuple[str, ...] = ()
+    """The files whose variables every command gets."""
+    offline: tuple[str, ...] = ()
+    """Those of the set-up commands that nobody asked for, and that therefore must not reach another machine."""
 
     def around(self, setup: Sequence[str], teardown: Sequence[str], env: Mapping[str, str]) -> "Preparation":
         """Return this with more inside it, which is set up after it and torn down before it."""
@@ -35,4 +45,5 @@ def preparation_for(project: Project, *, setup: Sequence[str] = (), timeout: flo
     settings = project.settings
     here = "" if project.folder == "." else f"cd {shlex.quote(project.folder)} || exit\n"
     given = tuple(here + command for command in ([setup] if isinstance(setup, str) else setup))
-    return Preparation(given or settings.setup, settings.teardown, settings.env, timeout or settings.timeout, given)
+    usual = Preparation(settings.setup, settings.teardown, settings.env, timeout or settings.timeout)
+    return usual._replace(setup=given or usual.setup, from_flags=given, env_file=settings.env_file)

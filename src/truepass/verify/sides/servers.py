@@ -63,14 +63,12 @@ class Servers:
         self._folders = list(dict.fromkeys((cwd, original.root)))
         engine = [server.address for server in servers_in(Variable("", _engine_url(original.env)))]
         may_ask_engine = self._shares_engine or containers.needs_engine(commands, self._folders)
+        mirrors = tuple(mirrors_and_proxies(original, cwd, configuration))
         self._rules = ServerRules(
             up=tuple(all_listeners()),
             remote=tuple({each.address: None for each in self.named if each.kind and not each.address.is_local}),
-            open=(
-                *mirrors_and_proxies(original, cwd, configuration),
-                *display_of(original.env),
-                *(engine if may_ask_engine else ()),
-            ),
+            open=(*mirrors, *display_of(original.env), *(engine if may_ask_engine else ())),
+            mirrors=mirrors,
             shared=tuple(shared_address(text) for text in shared if text != ENGINE),
             containers=may_ask_engine,
         )

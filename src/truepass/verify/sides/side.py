@@ -17,7 +17,7 @@ from truepass.repo.copies.needs import WrittenPath
 from truepass.repo.project import Project
 from truepass.repo.reading import text_in
 from truepass.repo.roles import matches
-from truepass.system.confinement.rules import CallInterrupted, RefusedServer, RefusedWrite
+from truepass.system.confinement.rules import CallInterrupted, RefusedOutside, RefusedServer, RefusedWrite
 from truepass.system.confinement.sandbox import Sandbox
 from truepass.system.full_disk import full_disk
 from truepass.system.process import shell
@@ -27,9 +27,10 @@ from truepass.system.process.supervised import Finished, Process
 from truepass.verify.records import CannotRun
 from truepass.verify.sides.bounds import Bounds
 from truepass.verify.sides.configuration import expanded, with_values
+from truepass.verify.sides.env_files import first_unloaded, with_loaded
 from truepass.verify.sides.files import SideFiles
 from truepass.verify.sides.own_database import with_passwords
-from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.preparation import QUIET, Preparation
 from truepass.verify.sides.provision import Build, Install, InstallFailed, Provision
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Side:
             if failure := self._build(build):
                 return failure
         for command in self.preparation.setup:
-            if (finished := self._set_up_with(command, self.environment())).exit_code != 0:
+            if (finished := self._run_setup_line(command)).exit_code != 0:
                 return FailedSetup(command.rpartition(" || exit\n")[2], finished)
         self.setup_seconds = time.monotonic() - started
         may_have_written = self.provision.commands or self.preparation.setup or self.preparation.env or self.app_ports
@@ -172,7 +173,7 @@ class Side:
         assert self.sandbox, "the side has not been started"
         refusals = self.sandbox.take_refusals(failures)
         self.has_shared |= self.sandbox.has_shared
-        if server := next((each for each in refusals if isinstance(each, RefusedServer)), None):
+        if server := next((each for each in refusals if isinstance(each, RefusedServer | RefusedOutside)), None):
             raise self._bounds.refused(server)
         writes = [each for each in refusals if isinstance(each, RefusedWrite)]
         needs = [need for each in writes if (need := self._need_for(each.path))]
@@ -212,9 +213,16 @@ class Side:
         """Return the variables of its commands, and those that only the project's `.env` files set."""
         return {each.name: each.value for each in self._bounds.configuration.variables} | self.environment()
 
+    def with_likely_cause(self, fault: Message, output: str) -> Message:
+        """Return the fault, with advice if the output names a variable that only an unloaded `.env` file sets."""
+        found = first_unloaded(output, self._bounds.configuration.variables, self.environment())
+        return say("app.unloaded", fault=fault, file=found.file, name=found.name) if found else fault
+
     def _unmeasured_environment(self, cwd: Path | None = None) -> dict[str, str]:
         env = self.copy.environment() | {"PWD": str(cwd or self.copy.root)}
         env.pop("OLDPWD", None)
+        # They are read anew each time, since the set-up may make them.
+        env = with_loaded(env, self.copy.root, self.preparation.env_file)
         if self.app_ports:
             env = self.app_ports.environment(env, self._bounds.configuration.variables)
         for name, value in self.preparation.env.items():
@@ -238,6 +246,16 @@ class Side:
         ):
             output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
         return finished._replace(output=output, stderr=stderr)
+
+    def _run_setup_line(self, command: str) -> Finished:
+        if command not in self.preparation.offline:
+            return self._set_up_with(command, self.environment())
+        assert self.sandbox
+        with self.sandbox.offline(command):
+            finished = self._set_up_with(command, self.environment() | QUIET)
+        # A seed may swallow the error of its refused call.
+        self.check_run(())
+        return finished
 
     def _set_up_with(self, command: str, env: Mapping[str, str]) -> Finished:
         process = self.launch(self.shell(command), env=env)
