@@ -16,7 +16,7 @@ _SHORTEST_MISSPELT = 5
 """In a shorter word, one other letter makes another word."""
 
 
-class _Asked(NamedTuple):
+class _LookWords(NamedTuple):
     """A look's command line, taken apart."""
 
     expected: list[str]
@@ -33,8 +33,8 @@ def is_reworded_by(failed: SavedCommand, proven: SavedCommand) -> bool:
     return all(any(_says_the_same(first, second) for second in after.expected) for first in before.expected)
 
 
-def _asked(look: SavedCommand) -> _Asked:
-    asked = _Asked([], [])
+def _asked(look: SavedCommand) -> _LookWords:
+    asked = _LookWords([], [])
     words = iter(look.argv)
     for word in words:
         if word == "--expect" and "--" not in asked.rest:
