@@ -3,6 +3,10 @@ import pytest
 from tests.mishaps import started
 from tests.project import need_program
 from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, NEW_TESTS, STILL_BUGGY, UNITTEST, verify, verify_here
+from truepass.core.messages import say
+from truepass.render.terminal import plain_text
+from truepass.verify.records import Sabotage, Survivor
+from truepass.verify.report.sabotage import lines
 from truepass.verify.sabotage.mutations import mutations
 
 TAX = "\n\ndef tax(total):\n    return total // 10\n"
@@ -82,6 +86,11 @@ def test_the_budget_ends_a_sabotage_and_what_was_left_is_named(shop):
     ran = shop.truepass("verify", "--sabotage", "--budget", "1ms", "--", *UNITTEST)
     assert ran.code == 0, ran
     assert "5 untried, in shop.py (5)" in ran.out
+
+
+def test_a_sabotage_that_tried_none_does_not_say_that_there_were_none():
+    untried = (Survivor(file="shop.py", line=1, change=say("sabotage.mutant.file_back")),)
+    assert "Sabotage: 0 noticed" in map(plain_text, lines(Sabotage(complete=True, untried=untried), "en"))
 
 
 def test_a_mutant_stops_at_its_first_failure(shop):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @click.command("approve")
 @click.argument("spec", required=False)
-@click.option("--tests", is_flag=True, help="Accept the changed tests that verify last showed.")
+@click.option("--tests", is_flag=True, help="Accept the changed tests and the suspect code that verify last showed.")
 @click.option(
     "--accept",
     multiple=True,

@@ -23,6 +23,8 @@ def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:
         "refused": result.refused,
     }
     parts = [say(f"sabotage.count.{key}", count=count).text(lang) for key, count in counts.items() if count]
+    if result.untried and not parts:
+        parts = [say("sabotage.count.noticed", count=0).text(lang)]
     yield ""
     yield ((say("sabotage.title").text(lang), "bold"), " ", ", ".join(parts) or say("sabotage.no_mutants").text(lang))
     # A short sabotage stops at the first mutant that is noticed, so it has no list of gaps to give.
