@@ -80,13 +80,24 @@ def test_the_readmes(project):
 
 
 def test_verify(project):
-    proven, shell_line, without_a_test = examples("verify")
+    proven, shell_line, changed_test = examples("verify")
     project.commit({**shop.BEFORE, "cli.py": "import shop, sys; print(shop.shipping(int(sys.argv[1])))"})
     project.write({"shop.py": shop.FIXED})
-    replay(project, without_a_test, exits=3)
     play(project, shell_line)
     project.write(shop.FIX)
     replay(project, proven, exits=0)
+    project.write(
+        {name: text.replace("else 5", "else 6").replace("20), 5", "20), 6") for name, text in shop.FIX.items()}
+    )
+    replay(project, changed_test, exits=4)
+
+
+def test_reach(project):
+    (session,) = examples("reach")
+    project.commit(shop.BEFORE)
+    refusing = shop.FIXED.replace(":\n", ":\n    if total < 0:\n        raise ValueError(total)\n")
+    project.write({**shop.FIX, "shop.py": refusing})
+    replay(project, session, exits=0)
 
 
 def test_sabotage(project):
