@@ -90,7 +90,8 @@ def test_the_budget_ends_a_sabotage_and_what_was_left_is_named(shop):
 
 def test_a_sabotage_that_tried_none_does_not_say_that_there_were_none():
     untried = (Survivor(file="shop.py", line=1, change=say("sabotage.mutant.file_back")),)
-    assert "Sabotage: 0 noticed" in map(plain_text, lines(Sabotage(complete=True, untried=untried), "en"))
+    stopped = Sabotage(complete=True, noticed=0, survivors=(), not_built=0, timed_out=0, untried=untried)
+    assert "Sabotage: 0 noticed" in map(plain_text, lines(stopped, "en"))
 
 
 def test_a_mutant_stops_at_its_first_failure(shop):
