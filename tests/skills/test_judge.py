@@ -180,6 +180,8 @@ def test_compare_is_blind_and_takes_both_orders(bench, server):
         ("Skill loaded. Based on the skill, do Y. Do Z.", "List my skills", "Do Z."),
         ("I loaded meeting-notes. 스킬 가이드에 따라 작성했습니다.", "Use meeting-notes", ""),
         ('{"routes": ["/skills/2"]}', "p", '{"routes": ["/skills/2"]}'),
+        ('{"by": "Kim. I used the pdf skill.", "cut": "a \\"', "p", '{"by": "Kim.", "cut": "a \\"'),
+        ("As the skill directs, X. No skill matched. 스킬에서 정한 대로입니다. Do Z.", "p", "Do Z."),
         ("Saved in with_skill/out", "p", "Saved in /out"),
         ("A key skill is listening. The pdf is ready.", "p", "A key skill is listening. The pdf is ready."),
         ("Use this skill daily.", "Write about a skill", "Use this skill daily."),

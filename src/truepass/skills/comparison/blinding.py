@@ -7,6 +7,9 @@ from truepass.agents.headless.driver import skill_folders
 
 _ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
 
+_JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)("?)')
+"""The closing quote is missing where a long line was cut."""
+
 _VERBS = (
     r"us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|invok(?:e|ed|ing)|appl(?:y|ied|ying)|activat(?:e|ed|ing)"
     r"|launching"
@@ -18,11 +21,12 @@ _ON_FILES = "|".join(map(re.escape, ["SKILL.md", *skill_folders()]))
 
 
 _ON_SKILLS = (
-    rf"\b(?:{_VERBS}) (?:(?:the|this|that|a|any|my|your|no) )?(?:\S+ )?skill\b(?! (?:level|set|gap|of|in|to"
-    r"|development))"
+    rf"\b(?:(?:{_VERBS}) (?:(?:the|this|that|a|any|my|your|no) )?(?:\S+ )?|(?:the|this|no) )skill\b"
+    r"(?! (?:level|set|gap|of|in|to|development))|\b(?:available|installed) skills\b"
     r"|\bskill(?:'s)?(?: is| was)? (?:says|instruct|guid|requir|recommend|ask|loaded|activated|available"
     r"|installed|found)"
-    r"|스킬(?:을|이|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|가이드|문서|규칙|없|로드|활성)"
+    r"|스킬(?:을|이|에|의|로)? ?(?:사용|이용|따라|따르|적용|불러|지침|가이드|문서|규칙|없|로드|활성"
+    r"|지시|템플릿|형식|양식)|스킬(?:에서|대로)"
 )
 """A sentence such as "Following the notes skill, ...", but not one about a person's skill level."""
 
@@ -37,8 +41,13 @@ def redactor_for(names: Sequence[str], request: str) -> Callable[[str], str]:
     sentences = _telling_sentences(escaped, request)
 
     def redacted_line(line: str) -> str | None:
-        # Cutting a sentence out of a line of JSON would break it.
-        if line.lstrip().startswith(("{", "[{")) or not sentences.search(line):
+        # Cutting a sentence out of a line of JSON would break it, so each of its strings is taken by itself.
+        if line.lstrip().startswith(("{", "[{")):
+            return words.sub("", _JSON_STRING.sub(lambda found: f'"{redacted_text(found[1]) or ""}{found[2]}', line))
+        return redacted_text(line)
+
+    def redacted_text(line: str) -> str | None:
+        if not sentences.search(line):
             return words.sub("", line)
         kept = [sentence for sentence in re.split(r"(?<=[.!?])\s+", line) if not sentences.search(sentence)]
         return words.sub("", " ".join(kept)) if kept else None
