@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -151,6 +152,11 @@ def test_the_first_screen_leads_through_the_grid_to_a_case_and_on_to_the_next(pr
     page.get_by_role("searchbox").press_sequentially("meeting 1")
     expect(page.locator("tbody[data-place] th a")).to_have_text(["case-1"])
     page.goto(f"{url}#grid")
+    page.set_viewport_size({"width": 800, "height": 300})
+    (last := page.locator(".grid").get_by_role("link", name="case-2")).click()
+    expect(page.locator(".arm")).to_have_count(2)
+    page.go_back()
+    expect(last).to_be_in_viewport()
     for key in ("Escape", "j", "Enter"):
         expect(page.locator("tbody[data-place]")).to_have_count(3)
         page.keyboard.press(key)
@@ -232,6 +238,58 @@ def test_a_redraw_takes_no_focus_text_or_open_step_and_the_grade_reaches_all(pro
     assert (ran.json["scored"], ran.json["accuracy"]) == (1, 0), ran
 
 
+def test_runs_and_cases_that_an_evaluation_adds_disturb_no_one_who_is_typing(iteration, page):
+    late = ("eval-case-0", "eval-case-1/with_skill/run-1", "eval-case-1/without_skill/run-1")
+    for number, name in enumerate(late):
+        (iteration / name).rename(iteration.with_name(f"late-{number}"))
+    with served(iteration) as url:
+        page.goto(f"{url}#case/0/0?show=failing")
+        (step := page.locator(".timeline details").first).click()
+        for number, name in enumerate(late):
+            iteration.with_name(f"late-{number}").rename(iteration / name)
+        overrule(page, JUDGED, "pass")
+        page.keyboard.press("f")
+        with page.expect_response("**/cases/1?*"):
+            keyboard = page.context.new_cdp_session(page)
+            keyboard.send("Input.imeSetComposition", {"text": "하", "selectionStart": 1, "selectionEnd": 1})
+        expect(page).to_have_url(f"{url}#case/1/1?show=failing")
+        page.keyboard.press("Escape")
+        keyboard.send("Input.insertText", {"text": "한"})
+        expect(box(page)).to_be_focused()
+        expect(step).to_have_attribute("open", "")
+        saved(page)
+        assert read_feedback(iteration).texts == {"eval-case-1-with_skill-run-2": "한"}
+
+        # The steps lead on from a case that the filter no longer lets through.
+        page.goto(f"{url}#case/1/0?text=meeting+0")
+        page.get_by_role("button", name="Previous").click()
+        expect(page).to_have_url(f"{url}#case/0/0?text=meeting+0")
+
+
+def test_text_gets_to_the_file_from_a_tab_that_is_left_and_from_one_without_a_server(project, iteration, page):
+    with served(iteration) as url:
+        page.goto(f"{url}#case/0/0")
+        # The answer to the first letter is slow, so the rest wait behind it.
+        page.evaluate("() => { const real = fetch; fetch = (...all) => (real(...all), new Promise(() => {})); }")
+        box(page).press_sequentially("Half a sen")
+        page.goto("about:blank")
+        deadline = time.monotonic() + 10
+        while read_feedback(iteration).about(RUN) != "Half a sen" and time.monotonic() < deadline:
+            time.sleep(0.02)
+        assert read_feedback(iteration).about(RUN) == "Half a sen"
+        page.goto(f"{url}#case/0/0")
+        saved(page)
+        expect(page.get_by_role("button", name="feedback.json")).to_have_count(0)
+    box(page).fill("A whole one")
+    expect(page.locator("#saved")).to_contain_text("The server does not answer")
+    ran = project.truepass("skill", "review", "notes", "--import", downloaded(page, "feedback.json"))
+    assert (ran.code, ran.err, read_feedback(iteration).about(RUN)) == (0, "", "A whole one")
+
+    second = shutil.copytree(iteration, iteration.with_name("iteration-2"))
+    ran = project.truepass("skill", "review", second, "--import", iteration / "feedback.json")
+    assert ran.code == 2 and "another iteration" in ran.err
+
+
 def test_a_tab_writes_only_to_its_own_iteration_and_over_no_text_unseen(iteration, browser, page):
     second = shutil.copytree(iteration, iteration.with_name("iteration-2"))
     with served(iteration) as url:
@@ -260,6 +318,7 @@ def test_a_tab_writes_only_to_its_own_iteration_and_over_no_text_unseen(iteratio
             page.goto(f"{again}#case/0/0")
             saved(page)
             expect(box(page)).to_have_value("Newer")
+            expect(page.locator(".cases > nav [aria-current]")).to_contain_text("✎!")
             page.locator(".version", has_text="Typed too late").get_by_role("button", name="Add it").click()
             saved(page)
         come_back_to(stranger)
@@ -303,7 +362,8 @@ def test_between_exports_and_their_downloads_the_newer_stands(project, iteration
 
     box(page).fill("Newest")
     newest = downloaded(page, "feedback.json")
-    assert project.truepass("skill", "review", "notes", *(f"--import={path}" for path in (newest, *old))).code == 0
+    ran = project.truepass("skill", "review", "notes", *(f"--import={path}" for path in (newest, *old)))
+    assert ran.code == 0 and "1 run has a second version" in ran.err
     (row,) = json.loads((iteration / "feedback.json").read_bytes())["reviews"]
     assert (row["feedback"], row["other_versions"]) == ("Newest", ["Older"])
     assert [row["passed"] for row in json.loads((iteration / "labels.json").read_bytes())["labels"]] == [True]
@@ -360,7 +420,10 @@ def test_an_export_recounts_its_figures_to_what_truepass_then_finds(project, pag
 
     def figures(tab):
         found = [text.split(" (")[0] for text in tab.locator(".slices b").all_inner_texts()]
-        found += tab.locator(".layers tr", has_text="pass rate").locator("td").all_inner_texts()
+        found += tab.locator(".slices a, ul.first li:has(a)").all_inner_texts()
+        found += [text.split(" (")[0] for text in tab.locator(".card > .lifts b").all_inner_texts()]
+        found += tab.locator(".layers tr", has_text=re.compile("pass rate|task success")).all_inner_texts()
+        found += tab.locator("svg .value").all_text_contents()
         tab.keyboard.press("2")
         found += tab.locator(".grid :is(.narrow, .dot)").all_inner_texts()
         tab.keyboard.press("1")
@@ -368,9 +431,11 @@ def test_an_export_recounts_its_figures_to_what_truepass_then_finds(project, pag
 
     before = figures(other)
     overrule(page, "check 1", "fail")
+    for check in ("check 1", "check 2"):
+        overrule(page, check, "pass", arm=1)
     page.keyboard.press("j")
     overrule(page, "check 1", "pass")
-    expect(other.locator(".recounted")).to_contain_text("2 grades")
+    expect(other.locator(".recounted")).to_contain_text("4 grades")
     expect(other.locator(".headline.outdated")).to_contain_text("inconclusive")
     recounted = figures(other)
     page.goto(exported(project, "--import", downloaded(page, "labels.json"), of=folder, name="third.html"))
@@ -398,12 +463,21 @@ def test_a_blind_choice_is_kept_with_its_sides_revealed_counted_and_calibrated(p
         telling = ("_skill", "notes skill", "python3", "Earlier", JUDGED, "✓", "4.75", "%<", "✎")
         assert [word for word in telling if word in shown] == []
         expect(page.get_by_role("button", name="Reveal")).to_be_disabled()
-        page.get_by_role("textbox", name=f"{side}:").press_sequentially("Blind")
+        (note := page.get_by_role("textbox", name=f"{side}:")).press_sequentially("Blind")
+        page.reload()
+        expect(note).to_have_value("Blind")
         page.get_by_role("button", name=f"{side} is better").click()
-        page.get_by_role("button", name="Reveal").click()
+        (source := page.locator(".source").first).locator("summary").click()
+        note.focus()
+        # As from another tab, without taking the focus.
+        page.get_by_role("button", name="Reveal").dispatch_event("click")
         expect(page.locator(".revealed")).to_contain_text(f"{side} is with_skill")
         expect(page.get_by_role("button", name="Tie")).to_be_disabled()
-        expect(page.get_by_role("textbox", name=f"{side} ·")).to_have_value("Earlier words\n\nBlind")
+        expect(whole := page.get_by_role("textbox", name=f"{side} ·")).to_have_value("Earlier words\n\nBlind")
+        expect(whole).to_be_focused()
+        expect(source).to_have_attribute("open", "")
+        expect(page.locator(".prose", has_text="Using the notes skill")).to_be_visible()
+        page.keyboard.press("Escape")
         page.keyboard.press("l")
         expect(page.locator(".arm .row h2")).to_have_text(["A", "B"])
         page.get_by_role("button", name="Tie").click()
@@ -425,6 +499,22 @@ def test_a_blind_choice_is_kept_with_its_sides_revealed_counted_and_calibrated(p
     assert (found["kind"], found["scored"], found["accuracy"]) == ("pairs", 2, 0.5)
     prompts = "".join(asked.prompt for asked in server.asked)
     assert "Ship it." in prompts and "notes skill" not in prompts and "tally.py" not in prompts
+
+
+def test_blind_mode_veils_documents_long_texts_and_the_names_of_deleted_files(project, iteration, page):
+    telling, book = "Made with the notes skill.", openpyxl.Workbook()
+    book.active.append([telling])
+    book.active.append(["Seoul"])
+    book.save(iteration / RUN / "outputs/a.xlsx")
+    (iteration / RUN / "outputs/z.log").write_text(f"{telling}\n{'row ' * 26_000}")
+    facts = json.loads((iteration / RUN / "run.json").read_bytes())
+    facts |= {"outputs": ["a.xlsx", "z.log"], "deleted": [".claude/skills/notes/draft", "old.txt"]}
+    (iteration / RUN / "run.json").write_text(json.dumps(facts))
+    page.goto(exported(project) + "#case/0/0")
+    expect(page.locator(".file pre", has_text=telling)).to_have_count(2)
+    page.keyboard.press("b")
+    shown = page.locator("#view").text_content()
+    assert re.findall("skill|Download| KB", shown) == [] and "Seoul" in shown and "old.txt" in shown
 
 
 def test_hostile_output_is_shown_as_text_and_loads_nothing(bench, page):

@@ -16,7 +16,7 @@ from truepass.core.messages import say
 from truepass.render.terminal import show
 from truepass.skills.evals.storage.loading import read_iteration
 from truepass.skills.review.choosing import last_iterations
-from truepass.skills.review.entries import import_downloads, stored_entries
+from truepass.skills.review.entries import import_downloads, stored_entries, unsettled_runs
 from truepass.skills.review.opening import opened_in_browser
 from truepass.skills.review.page import page
 from truepass.skills.review.server import listening
@@ -74,6 +74,8 @@ def command(
     if downloads:
         with writing():
             import_downloads(found, downloads)
+        if unsettled := unsettled_runs(found.path):
+            show([say("review.told.unsettled", count=unsettled).text(lang)], file=sys.stderr)
         if not export:
             return tell("imported", os.path.relpath(found.path))
         found = read_iteration(latest, arms)

@@ -15,7 +15,7 @@ from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.storage import stamps
 from truepass.skills.evals.storage.choices import CHOICES, Choice, read_choices, save_choice
 from truepass.skills.evals.storage.corrections import LABELS, Label, read_label_file, save_label
-from truepass.skills.evals.storage.loading import read_grading
+from truepass.skills.evals.storage.loading import read_grading, read_manifest
 from truepass.skills.loop import feedback
 from truepass.skills.loop.feedback import ReviewStatus, RunText, run_id
 from truepass.skills.review.identity import identity
@@ -40,6 +40,12 @@ def import_downloads(iteration: Iteration, paths: Sequence[Path]) -> None:
     # A download hands back all that the files held, which may be about more than today's runs and checks.
     stored = set(_entries_in(iteration.path))
     save_entries(iteration, [each for path in paths for each in _downloaded(path, iteration) if each not in stored])
+
+
+def unsettled_runs(iteration: Path) -> int:
+    """Count the runs whose feedback has another version, which nothing reads until it is added. Raises InputError."""
+    texts, _status = feedback.read_feedback_file(iteration / feedback.FILE_NAME)
+    return sum(bool(each.others) for each in texts)
 
 
 def save_entries(iteration: Iteration, entries: Sequence[Entry]) -> None:
@@ -67,8 +73,9 @@ def _entries_in(iteration: Path) -> list[Entry]:
 
 def _downloaded(path: Path, iteration: Iteration) -> Sequence[Entry]:
     document, own = keyed(stored_data(path)), identity(iteration.path, iteration.manifest)
-    # Earlier exports and skill-creator's viewer name no iteration.
-    if document.get("iteration", own) != own:
+    # Only a download names its iteration. A file that was saved in another one is known by the folder that it is in.
+    beside = read_manifest(path.parent)
+    if document.get("iteration", identity(path.parent, beside) if beside else own) != own:
         raise InputError(say("review.error.other_iteration", file=str(path), iteration=str(iteration.path)))
     if "reviews" in document:
         texts, status = feedback.read_feedback_file(path)

@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -25,12 +26,14 @@ Tree = list[Any]
 """A tag, then its children, which are texts and trees. An item of a numbered list has its number first."""
 
 
-def shown_file(name: str, data: bytes) -> dict[str, Any]:
+def shown_file(name: str, data: bytes, redact: Callable[[str], str] = str) -> dict[str, Any]:
     """Describe a file for the page, with one of the keys `image`, `rows`, `markdown`, `text` and `problem`.
 
-    A file that is no plain text also gets `download`.
+    A file that is no plain text also gets `download`. If `redact` takes something out of its text, `veiled` has the
+    keys that blind mode shows in their place.
     """
-    ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": file_size(len(data))}
+    ending = name.rpartition(".")[2].lower()
+    found: dict[str, Any] = {"name": name, "size": file_size(len(data))}
     # Inputs, and the outputs that another tool stored, were never masked.
     data = mask_file(data)
     can_embed = len(data) <= LARGEST_EMBEDDED and ending not in ("md", "txt", "csv") and not holds_secret(data)
@@ -43,14 +46,21 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
     except UnreadableDocument as reason:
         return found | {"problem": str(reason), "download": embedded}
     text = shortened(whole, LONGEST_TEXT)
-    if ending in ("csv", "tsv"):
-        return found | _as_table(text, "\t" if ending == "tsv" else ",")
-    if ending in ("md", "markdown"):
-        return found | {"markdown": shown_markdown(text)}
+    found |= _shown_text(text, ending)
     if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx"):
         # A document cannot be masked, so of one that holds a secret the page has only the masked text.
-        return found | {"text": text, "download": embedded if mask(whole) == whole else ""}
-    return found | {"text": text}
+        found["download"] = embedded if mask(whole) == whole else ""
+    if (redacted := redact(text)).strip() != text.strip():
+        found["veiled"] = _shown_text(redacted, ending)
+    return found
+
+
+def _shown_text(text: str, ending: str) -> dict[str, Any]:
+    if ending in ("csv", "tsv"):
+        return _as_table(text, "\t" if ending == "tsv" else ",")
+    if ending in ("md", "markdown"):
+        return {"markdown": shown_markdown(text)}
+    return {"text": text}
 
 
 def file_size(size: int) -> str:

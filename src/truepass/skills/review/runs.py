@@ -11,7 +11,6 @@ from truepass.core.errors import InputError
 from truepass.core.messages.recorded import recognised
 from truepass.core.textfile import read_text
 from truepass.judge.budget import Spending
-from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
 from truepass.judge.rubrics import Score
 from truepass.render.documents import plain
@@ -20,7 +19,7 @@ from truepass.skills.comparison.blinding import redactor_for
 from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, EvalRun, Grade, Iteration, RunFacts
 from truepass.skills.evals.storage import stamps
 from truepass.skills.evals.storage.loading import is_listed, plain_files, read_grading, read_steps
-from truepass.skills.review.files import LONGEST_TEXT, file_size, shown_file, shown_markdown
+from truepass.skills.review.files import file_size, shown_file, shown_markdown
 from truepass.skills.runs.traces import Call, has_failed, tool_of
 from truepass.system.filesets import read_file
 
@@ -51,7 +50,7 @@ def _run(run: EvalRun, iteration: Path, redact: Callable[[str], str], lang: str)
         "path": run.path.relative_to(iteration).as_posix(),
         "error": f"{facts.error}: {recognised(facts.error_detail).text(lang)}" if facts.error else "",
         "answers": list(map(shown_markdown, facts.answers)),
-        "veiled": _blinded_answers(facts.answers, redact),
+        "veiled": _veiled(facts, redact),
         "files": list(files),
         "checks": plain(uncorrected_grades(run), lang),
         "aside": plain(run.grading.aside, lang),
@@ -64,11 +63,12 @@ def _run(run: EvalRun, iteration: Path, redact: Callable[[str], str], lang: str)
     }
 
 
-def _blinded_answers(answers: Sequence[str], redact: Callable[[str], str]) -> list[dict[str, Any]] | None:
-    """Return what blind mode shows of the answers, or None if they give nothing away."""
-    if all(redact(text) == text.strip() for text in answers):
-        return None
-    return [shown_markdown(redact(text)) for text in answers]
+def _veiled(facts: RunFacts, redact: Callable[[str], str]) -> dict[str, Any]:
+    """Return the keys that blind mode shows in the place of a run's own."""
+    veiled: dict[str, Any] = {"deleted": list(filter(None, map(redact, facts.deleted)))}
+    if any(redact(text) != text.strip() for text in facts.answers):
+        veiled["answers"] = [shown_markdown(redact(text)) for text in facts.answers]
+    return veiled
 
 
 def uncorrected_grades(run: EvalRun) -> Sequence[Grade]:
@@ -113,21 +113,12 @@ def _files(
         for place, (name, entry) in enumerate(files):
             size = entry.stat().st_size
             if place < _MOST_FILES and size <= _LARGEST_READ:
-                yield _file(name, read_file(entry).data, redact)
+                shown = shown_file(name, read_file(entry).data, redact)
             else:
-                yield {"name": name, "size": file_size(size), "problem": ""}
-
-
-def _file(name: str, data: bytes, redact: Callable[[str], str]) -> dict[str, Any]:
-    """Describe a file. If its text or name speaks of the skill, `veiled` or `veiled_name` is what blind mode shows."""
-    shown = shown_file(name, data)
-    is_text = not {"image", "problem", "download"} & shown.keys() and len(data) <= LONGEST_TEXT
-    text = text_in(name, data) if is_text else ""
-    if redact(text).strip() != text.strip():
-        shown["veiled"] = shown_file(name, redact(text).encode())
-    if redact(name) != name:
-        shown["veiled_name"] = redact(name)
-    return shown
+                shown = {"name": name, "size": file_size(size), "problem": ""}
+            if redact(name) != name:
+                shown.setdefault("veiled", {})["name"] = redact(name)
+            yield shown
 
 
 def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:

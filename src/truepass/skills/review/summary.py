@@ -20,7 +20,7 @@ from truepass.skills.evals.analysis.history import CaseTrend
 from truepass.skills.evals.analysis.verdict import analyse
 from truepass.skills.evals.planning.changes import DIFF
 from truepass.skills.evals.records import CaseRuns, EvalRun, Grade, Iteration
-from truepass.skills.evals.results import EvalResult
+from truepass.skills.evals.results import EvalResult, Slice
 from truepass.skills.figures import percent
 from truepass.skills.loop import report as loop
 from truepass.skills.loop.feedback import run_id
@@ -50,7 +50,6 @@ def summary(iteration: Iteration, lang: str, trend: Trend) -> dict[str, Any]:
         "basis": result.basis,
         "headline": result.headline.text(lang),
         "qualifiers": plain(list(evaluation.qualifiers(result)), lang),
-        "worst_slice": _worst_slice(result, lang),
         "lifts": {name: _lift(each, lang) for name, each in lifts.items() if each},
         "layers": evaluation.layer_rows(result, lang),
         "spent": figures.spending(Spending(0, result.total_tokens or 0, result.total_cost), lang),
@@ -58,10 +57,7 @@ def summary(iteration: Iteration, lang: str, trend: Trend) -> dict[str, Any]:
         "notes": plain([*stop, *evaluation.judge_notes(result), *result.warnings], lang),
         "history": plain(list(loop.history_notes(result, lang)), lang),
         "diff": _diff(iteration.path / DIFF),
-        "slices": [
-            {"tag": each.tag, "rates": [percent(each.subject), percent(each.baseline)], "lift": _lift(each.lift, lang)}
-            for each in result.slices
-        ],
+        "slices": [_slice(each, lang) for each in result.slices],
         "uniform": {"non_discriminating": result.non_discriminating, "failing_in_both": result.failing_in_both},
         "trend": trend.up_to(iteration, result),
         "cases": _case_rows(iteration, result, lang),
@@ -72,11 +68,9 @@ def _lift(interval: Interval, lang: str) -> dict[str, Any]:
     return {**interval._asdict(), "text": figures.points(interval, lang)}
 
 
-def _worst_slice(result: EvalResult, lang: str) -> dict[str, str] | None:
-    if len(result.slices) < 2 or (worst := result.slices[0]).subject == 1:
-        return None
-    text = say("review.first.slice", tag=worst.tag, subject=percent(worst.subject), baseline=percent(worst.baseline))
-    return {"tag": worst.tag, "text": text.text(lang)}
+def _slice(found: Slice, lang: str) -> dict[str, Any]:
+    shares = [found.subject, found.baseline]
+    return {"tag": found.tag, "shares": shares, "rates": list(map(percent, shares)), "lift": _lift(found.lift, lang)}
 
 
 def _case_rows(iteration: Iteration, result: EvalResult, lang: str) -> list[dict[str, Any]]:

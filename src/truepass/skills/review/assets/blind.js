@@ -43,15 +43,18 @@ const blindDrafts = new Map();
 
 function blindFeedbackBox(run, attributes) {
   const { text, at } = textOf(run);
-  const isOwn = (draft) => draft && (joined(draft.before, draft.typed) === text || written.get(run.id)?.at === at && draft.at === at);
-  if (!isOwn(blindDrafts.get(run.id))) blindDrafts.set(run.id, { before: text, typed: "" });
-  const draft = blindDrafts.get(run.id);
+  // The tab keeps its draft over a reload, or the half of a sentence would vanish into the hidden feedback.
+  const key = `${PREFIX}draft ${run.id}`;
+  const isCurrent = (each) => each && (joined(each.before, each.typed) === text || each.at === at);
+  const draft = [remembered(key, "sessionStorage"), blindDrafts.get(run.id)].find(isCurrent) ?? { before: text, typed: "" };
+  blindDrafts.set(run.id, draft);
   const oninput = ({ target }) => {
     draft.typed = target.value;
     enterText(run, joined(draft.before, draft.typed), { field: target });
     draft.at = target.stamp;
+    remember(key, draft, "sessionStorage");
   };
-  return h("textarea", { ...attributes, placeholder: t("review.case.blind_feedback"), value: draft.typed, stamp: at, oninput });
+  return h("textarea", { ...attributes, name: "blind", placeholder: t("review.case.blind_feedback"), value: draft.typed, stamp: at, oninput });
 }
 
 const joined = (...texts) => texts.filter(Boolean).join("\n\n");

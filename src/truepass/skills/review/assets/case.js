@@ -61,12 +61,14 @@ function feedbackBox(title, run) {
   return [h("textarea", { ...boxAttributes(title), placeholder: t("review.case.feedback"), value: text, stamp: at, oninput }), versions];
 }
 
-/** What a run produced. With `isVeiled`, it lacks the words that speak of the skill. */
+/** What a run produced. With `isVeiled`, it lacks the words that speak of the skill, and the sizes and downloads that would betray them. */
 function workParts(run, isVeiled) {
-  const files = run.files.map((file) => (isVeiled ? { ...(file.veiled ?? file), name: file.veiled_name ?? file.name } : file));
+  const shown = isVeiled ? { ...run, ...run.veiled } : run;
+  const files = isVeiled ? run.files.map((file) => ({ ...file, ...file.veiled, size: "", download: "" })) : run.files;
   return {
-    answer: once("answer", () => section("answer", ((isVeiled && run.veiled) || run.answers).map(prose))),
-    files: once("files", () => [section("files", files.map((file, at) => fileView(file, at < 3))), section("deleted", run.deleted.map((name) => h("code", null, name)))]),
+    answer: once("answer", [run, isVeiled], () => section("answer", shown.answers.map(prose))),
+    files: once("files", [run, isVeiled], () =>
+      [section("files", files.map((file, at) => fileView(file, at < 3))), section("deleted", shown.deleted.map((name) => h("code", null, name)))]),
   };
 }
 
@@ -84,7 +86,7 @@ function tellingParts(run, row) {
     checks: section("checks", [...run.checks.map((check) => checkView(check, row)), ...run.aside.map((check) => checkView(check, null))]),
     rubric: section("rubric", run.rubric ? [rubricView(run.rubric)] : []),
     claims: section("claims", run.claims.map((claim) => checkView({ text: claim.claim, passed: claim.verified, evidence: claim.evidence }, null))),
-    trace: once("trace", () => section("trace", run.timeline.length ? [timeline(run.timeline)] : run.transcript ? [prose(run.transcript)] : [])),
+    trace: once("trace", [run], () => section("trace", run.timeline.length ? [timeline(run.timeline)] : run.transcript ? [prose(run.transcript)] : [])),
   };
 }
 
@@ -98,8 +100,9 @@ function armView(title, row, details, isVeiled) {
     ...["alarms", "answer", "files", "checks", "rubric", "claims", "trace"].map((name) => parts[name]),
     section("your_feedback", [isVeiled ? blindFeedbackBox(row, boxAttributes(title)) : feedbackBox(title, row)]),
   ];
-  // Each is a row that the two arms share, even where it is empty.
-  return h("section.card.arm", { key: `${row.path} ${isVeiled}` }, rows.map((part) => h("div", null, part)));
+  // Each is a row that the two arms share, even where it is empty. Blind mode gets elements of its own, since a field's
+  // size or its undo history would tell the arm.
+  return h("section.card.arm", { key: `${row.path} ${blind}` }, rows.map((part) => h("div", null, part)));
 }
 
 function armsView(each, at, details) {
@@ -111,21 +114,28 @@ function armsView(each, at, details) {
   return [choiceBar(pair), arms(pair.sides, (arm, letter) => (pair.revealed ? `${letter} · ${arm}` : letter), !pair.revealed)];
 }
 
+function feedbackMark(each) {
+  const texts = each.runs.flat().map(textOf);
+  if (texts.some(({ others }) => others.length > 0)) return h("b.unsure-text", { title: t("review.case.unsettled") }, "✎! ");
+  return texts.some(({ text }) => text) && "✎ ";
+}
+
 function caseList(place) {
   return h("nav.card", { "aria-label": t("review.tab.case") }, chosen().map((other) => {
     const one = data.cases[other];
-    const marks = blind
-      ? pairsOf(one).map((pair) => (pair.choice ? "●" : "○"))
-      : [one.runs.flat().some((run) => textOf(run).text) && "✎ ", figuresOf(one).rates[0]];
+    const marks = blind ? pairsOf(one).map((pair) => (pair.choice ? "●" : "○")) : [feedbackMark(one), figuresOf(one).rates[0]];
     return h("a", { href: addressOf(`case/${other}/0`), title: one.name, "aria-current": other === place || null },
       h("span", null, one.name), h("span.push.muted", null, marks));
   }));
 }
 
+/** The next or the previous case that passes the filters. This one need not: a grade may have just taken it out. */
+const placeBeside = (place, by) => (by > 0 ? chosen().find((other) => other > place) : chosen().findLast((other) => other < place));
+
 function caseSteps(place) {
   const places = chosen();
   const at = places.indexOf(place);
-  const step = (name, by) => h("button", { onclick: () => stepCase(by), disabled: places[at + by] === undefined || null }, t(`review.case.${name}`));
+  const step = (name, by) => h("button", { onclick: () => stepCase(by), disabled: placeBeside(place, by) === undefined || null }, t(`review.case.${name}`));
   return h(".row.steps", null, step("previous", -1), at >= 0 && h("span.muted", null, t("review.case.place", { number: at + 1, of: places.length })), step("next", 1));
 }
 
@@ -141,7 +151,7 @@ function caseView(place, wanted) {
   return h(".cases", null, caseList(place), h(".stack", null,
     card("", h(".row", null, h("h2", null, each.name), caseBadges(each), h("span.row.push", null, runs)),
       details?.problem && h("p.bad-text", null, t("review.save.unreadable", details)),
-      details?.prompts && once(each.name, () => [details.prompts.map((prompt) => h("pre.prompt", null, prompt)), details.inputs.map((file) => fileView(file, false))])),
+      details?.prompts && once(each.name, [details], () => [details.prompts.map((prompt) => h("pre.prompt", null, prompt)), details.inputs.map((file) => fileView(file, false))])),
     armsView(each, at, details),
     caseSteps(place)));
 }

@@ -5,14 +5,14 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const PREFIX = `truepass ${data.id} `;
 const MOST_SEEN = 12;
 
-function remembered(key) {
-  try { return JSON.parse(localStorage.getItem(key)); } catch { return null; }
+function remembered(key, storage = "localStorage") {
+  try { return JSON.parse(window[storage].getItem(key)); } catch { return null; }
 }
 
-function remember(key, value) {
+function remember(key, value, storage = "localStorage") {
   try {
-    if (value === undefined) localStorage.removeItem(key);
-    else localStorage.setItem(key, JSON.stringify(value));
+    if (value === undefined) window[storage].removeItem(key);
+    else window[storage].setItem(key, JSON.stringify(value));
     return true;
   } catch { return false; }
 }
@@ -97,9 +97,14 @@ function enterText(run, text, { field, settled } = {}) {
   own.at = enter({ what: "text", run: run.id, text, others: shown.others.filter((each) => each !== settled), seen: own.seen }, field);
 }
 
+const hasFailedToSave = () => document.getElementById("saved").className === "bad-text";
+
 function showSaveStatus(state, problem) {
   const hasFailed = state === "failed" || state === "no_storage";
+  const isNews = hasFailed !== hasFailedToSave();
   Object.assign(document.getElementById("saved"), { textContent: t(`review.save.${state}`, { problem }), className: hasFailed ? "bad-text" : "muted" });
+  // While the server takes nothing, the bar offers the downloads.
+  if (isNews) render();
 }
 
 /** Take over what the page of an earlier truepass left in the browser. It stays there for that page's own use. */

@@ -32,7 +32,7 @@ function bar() {
     h("span.push"),
     toggle("finish", complete, status({ complete: !complete, satisfied: satisfied && !complete })),
     toggle("satisfied", satisfied, status({ complete: complete || !satisfied, satisfied: !satisfied })),
-    !data.served && Object.keys(DOWNLOADS).map((name) => h("button", { key: name, onclick: () => downloadEntries(name), title: t("review.hint.download", data) }, `↓ ${name}`)),
+    (!data.served || hasFailedToSave()) && Object.keys(DOWNLOADS).map((name) => h("button", { key: name, onclick: () => downloadEntries(name), title: t("review.hint.download", data) }, `↓ ${name}`)),
     toggle("blind", blind, switchBlind),
     toggle("theme", null, switchTheme),
     toggle("keys", null, () => keys.showModal()),
@@ -40,6 +40,9 @@ function bar() {
 }
 
 let followed = null;
+
+/** By the address of an overview or a grid: how far it was scrolled when the person left it. */
+const scrolls = new Map();
 
 /** Take the view, the case and the filters from the address. */
 function follow() {
@@ -56,15 +59,31 @@ function follow() {
 function render() {
   const hasMoved = followed !== location.hash;
   const before = `${current.view} ${current.place} ${current.run}`;
+  if (hasMoved && current.view !== "case") scrolls.set(followed, scrollY);
   follow();
   const content = current.view === "case" ? caseView(current.place, current.run) : { overview, grid, triggers }[current.view]();
   redraw(view, h(".stack", { key: current.view }, content));
   redraw(document.getElementById("bar"), bar());
   if (!hasMoved || before === `${current.view} ${current.place} ${current.run}`) return;
-  scrollTo(0, 0);
+  scrollTo(0, (current.view !== "case" && scrolls.get(followed)) || 0);
   const list = view.querySelector(".cases > nav");
   const own = list?.querySelector("[aria-current]");
   if (own) list.scrollTo(own.offsetLeft - list.clientWidth / 2, own.offsetTop - list.clientHeight / 2);
+}
+
+/** Take over a new summary, and stay on the same run: an evaluation that is under way may have added others before it. */
+function takeSummary(summary) {
+  follow();
+  const shown = data.cases[current.place];
+  Object.assign(data, summary);
+  const place = data.cases.findIndex((each) => each.name === shown?.name);
+  if (place >= 0) {
+    const paths = shown.runs.map((runs) => runs[current.run]?.path);
+    const places = data.cases[place].runs.map((runs, side) => runs.findIndex((run) => run.path === paths[side]));
+    Object.assign(current, { place, run: places.find((at) => at >= 0) ?? 0 });
+    if (current.view === "case") history.replaceState(null, "", addressOf(`case/${place}/${current.run}`));
+  }
+  render();
 }
 
 function go(address) {
@@ -73,9 +92,8 @@ function go(address) {
 }
 
 function stepCase(by) {
-  const places = chosen();
   const isMarked = current.view === "case" || view.querySelector("tbody.current");
-  const place = places[isMarked ? places.indexOf(current.place) + by : 0];
+  const place = isMarked ? placeBeside(current.place, by) : chosen()[0];
   if (place === undefined) return;
   if (current.view !== "grid") return go(`case/${place}/0`);
   Object.assign(current, { place, run: 0, marked: place });
@@ -102,6 +120,8 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
+  // An input method takes Escape for itself.
+  if (event.isComposing) return;
   if (event.target.matches("textarea, input, select")) return void (event.key === "Escape" && view.focus({ preventScroll: true }));
   if (event.ctrlKey || event.metaKey || event.altKey || keys.open || !KEYS[event.code]) return;
   event.preventDefault();

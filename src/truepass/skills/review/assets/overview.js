@@ -17,16 +17,16 @@ function liftChart(rows) {
   return h(".lifts", null, drawn, h("span"), scale);
 }
 
-function trendChart() {
-  const x = (at) => 80 + (at * 470) / (data.trend.length - 1);
+function trendChart(trend) {
+  const x = (at) => 80 + (at * 470) / (trend.length - 1);
   const y = (share) => 130 - share * 108;
   const series = ["subject", "baseline"].map((name, side) => {
-    const rates = data.trend.map((each, at) => [at, each.rates[side]]).filter(([, rate]) => rate !== null);
+    const rates = trend.map((each, at) => [at, each.rates[side]]).filter(([, rate]) => rate !== null);
     return svg("g", { class: name },
       svg("polyline", { class: "line", points: rates.map(([at, rate]) => `${x(at)},${y(rate)}`).join(" ") }),
       rates.map(([at, rate]) => [
         svg("circle", { cx: x(at), cy: y(rate), r: 4, class: "mark" }),
-        svg("text", { x: x(at), y: y(rate) + (side ? 17 : -9), "text-anchor": "middle", class: side ? "" : "value" }, data.trend[at].texts[side]),
+        svg("text", { x: x(at), y: y(rate) + (side ? 17 : -9), "text-anchor": "middle", class: side ? "" : "value" }, trend[at].texts[side]),
       ]));
   });
   return svg("svg", { viewBox: "0 0 610 170", role: "img", "aria-label": t("review.overview.trend") },
@@ -34,7 +34,7 @@ function trendChart() {
       svg("line", { x1: 44, x2: 600, y1: y(tick), y2: y(tick), class: "axis" }),
       svg("text", { x: 36, y: y(tick) + 4, "text-anchor": "end" }, `${tick * 100}%`),
     ]),
-    data.trend.map((each, at) => svg("text", { x: x(at), y: 166, "text-anchor": "middle" }, each.name.replace(/\D+/, "#"))),
+    trend.map((each, at) => svg("text", { x: x(at), y: 166, "text-anchor": "middle" }, each.name.replace(/\D+/, "#"))),
     series);
 }
 
@@ -46,22 +46,25 @@ function outdatedBy(recounted, element) {
   return element;
 }
 
-function recountNote({ count, rates: [subject, baseline], lift }) {
+function recountNote({ count, rows }) {
+  const { rates: [subject, baseline], lift } = rows.pass_rate;
   const advice = [t("review.overview.outdated"), !data.served && t("review.overview.to_renew", data)].filter(Boolean).join(" ");
   return h(".note.recounted", null, h("p.headline", null, t("review.overview.recounted", { count, subject, baseline, lift: lift.text })), muted(withCodeSpans(advice)));
 }
 
+function worstSlice([worst, ...others]) {
+  if (others.length === 0 || worst.shares[0] === 1) return null;
+  const { tag, rates: [subject, baseline] } = worst;
+  return h("li", null, t("review.first.slice", { tag, subject, baseline }), " ", showLink({ tag }));
+}
+
 /** The verdict, and with it the worst slice and what changed, which must be seen without scrolling at any width. */
 function verdictCard(recounted) {
-  const lifts = recounted ? { pass_rate: recounted.lift } : data.lifts;
-  const rows = Object.entries(lifts).map(([name, each]) => [t(`skills.row.${name}`), each]);
-  const worst = data.worst_slice;
+  const rows = Object.entries(data.lifts).map(([name, lift]) => [t(`skills.row.${name}`), recounted?.rows[name].lift ?? lift]);
   return card("",
     recounted && recountNote(recounted),
     outdatedBy(recounted, h("p.headline", null, badge(data.verdict, TONES[data.verdict]), " ", data.headline)),
-    outdatedBy(recounted, h("ul.first", null,
-      worst && h("li", null, worst.text, " ", showLink({ tag: worst.tag })),
-      data.history.map((text) => h("li", null, text)))),
+    h("ul.first", null, worstSlice((recounted ?? data).slices), data.history.map((text) => outdatedBy(recounted, h("li", null, text)))),
     rows.length > 0 && liftChart(rows),
     choicesNote(),
     data.qualifiers.map((text) => outdatedBy(recounted, h("p", null, text))),
@@ -76,7 +79,8 @@ function slicesCard(slices) {
 function layerCard(name, rows, recounted) {
   if (rows.length === 0) return card(name, muted(t("review.overview.untraced")));
   const cellsOf = ([label, subject, baseline, difference]) => {
-    if (recounted && label === t("skills.row.pass_rate")) return [label, ...recounted.rates, recounted.lift.text];
+    const [, row] = Object.entries(recounted?.rows ?? {}).find(([name]) => label === t(`skills.row.${name}`)) ?? [];
+    if (row) return [label, ...row.rates, row.lift.text];
     return [label, subject, baseline, difference.split(" ")[0]].map((cell) => outdatedBy(recounted, h("span", null, cell)));
   };
   return card(name, table(["", ...data.arms, ""], rows.map(cellsOf)));
@@ -92,7 +96,7 @@ function overview() {
       h(".stack", null,
         outdatedBy(recounted, card(t("review.overview.first"), first.length ? h("ol.first", null, first) : muted(t("review.overview.nothing")))),
         slicesCard((recounted ?? data).slices),
-        data.trend.length > 1 && outdatedBy(recounted, card(t("review.overview.trend"), trendChart(), legend)))),
+        data.trend.length > 1 && card(t("review.overview.trend"), trendChart((recounted ?? data).trend), legend))),
     h(".layers", null, Object.entries(data.layers).map(([name, rows]) => layerCard(name, rows, recounted))),
     data.notes.length > 0 && card(t("review.overview.notes"), h("ul.first", null, data.notes.map((text) => h("li", null, withCodeSpans(text))))),
   ];

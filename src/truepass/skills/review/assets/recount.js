@@ -28,7 +28,7 @@ function hundredths(share) {
 const percent = (share) => (share === null ? "–" : `${hundredths(share)}%`);
 const points = (share) => (Math.abs(share) < 1e-12 ? "0" : `${share > 0 ? "+" : "-"}${hundredths(share)}`);
 
-/** By arm, each run's `own` pass rate and the one that is `compared`, as `own_rate` and `scored_case` have them. */
+/** By arm, each run's `own` pass rate, the one that is `compared` and its `success`, as `scores.py` has them. */
 function runRates(each) {
   const checks = each.checks.map((check) => lettersOf(each, check));
   const hasGrades = (side) => checks.some((words) => scoresIn(words[side]).length > 0);
@@ -38,7 +38,9 @@ function runRates(each) {
     const graded = scoresIn(comparable.map((words) => words[side][at]));
     const filledIn = comparable.filter((words) => words[side][at] === "u").map((words) => mean(scoresIn(words.join(""))));
     const compared = graded.length > 0 ? mean([...graded, ...filledIn]) : run.stated_rate;
-    return { compared, own: mean(scoresIn(checks.map((words) => words[side][at]))) ?? compared };
+    const letters = checks.map((words) => words[side][at]);
+    const success = compared === null || letters.includes("u") ? null : Number(compared === 1 && !letters.includes("f"));
+    return { compared, success, own: mean(scoresIn(letters)) ?? compared };
   }));
 }
 
@@ -58,14 +60,26 @@ function meansOver(cases, name) {
   const paired = counted.filter((means) => !means.includes(null));
   const rates = [0, 1].map((side) => mean(known((paired.length ? paired : counted).map((means) => means[side]))));
   const estimate = paired.length ? rates[0] - rates[1] : null;
-  return { rates: rates.map(percent), lift: { estimate, text: estimate === null ? "–" : points(estimate) } };
+  return { shares: rates, rates: rates.map(percent), lift: { estimate, text: estimate === null ? "–" : points(estimate) } };
 }
 
-/** The overview's pass rates and lifts, or null if no grade has changed. */
+/** The order of `layers.slices`: those below their baseline, then by how little passes. */
+function worstFirst(one, other) {
+  const [ours, theirs] = [one, other].map(({ shares, lift }) => [Math.min(lift.estimate, 0), shares[0], lift.estimate]);
+  return ours.map((value, at) => value - theirs[at]).find((difference) => Math.abs(difference) > 1e-9) ?? 0;
+}
+
+/** The overview's rows, slices and trend that follow from the grades alone, or null if no grade has changed. */
 function recount() {
   const count = sum(data.cases.flatMap((each) => each.checks.map((check) => changedGrades(each, check))));
   if (count === 0) return null;
-  const sliceOf = ({ tag }) => ({ tag, ...meansOver(data.cases.filter((each) => each.tags.includes(tag)), "compared") });
-  const slices = data.basis === "rubric" ? data.slices : data.slices.map(sliceOf);
-  return { count, rates: meansOver(data.cases, "own").rates, lift: meansOver(data.cases, "compared").lift, slices };
+  const passRate = { ...meansOver(data.cases, "own"), lift: meansOver(data.cases, "compared").lift };
+  const sliceOf = (tag) => ({ tag, ...meansOver(data.cases.filter((each) => each.tags.includes(tag)), "compared") });
+  const slices = [...new Set(data.cases.flatMap((each) => each.tags))].map(sliceOf).filter(({ lift }) => lift.estimate !== null);
+  return {
+    count,
+    rows: { pass_rate: passRate, success: meansOver(data.cases, "success") },
+    slices: data.basis === "rubric" ? data.slices : slices.sort(worstFirst),
+    trend: data.trend.map((each) => (each.name === data.iteration ? { ...each, rates: passRate.shares, texts: passRate.rates } : each)),
+  };
 }

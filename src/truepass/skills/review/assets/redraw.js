@@ -7,8 +7,8 @@ function redraw(element, ...children) {
   for (const part of element.querySelectorAll(".once:empty")) fill(part, null, [part.build()]);
 }
 
-/** A part that never changes, and may be too large to build at each key that is typed. */
-const once = (key, build) => Object.assign(h(".once", { key }), { build });
+/** A part that may be too large to build at each key that is typed. It is built again when one of `sources` changes. */
+const once = (key, sources, build) => Object.assign(h(".once", { key }), { sources, build });
 
 /** Nodes of one kind stand for each other in their order. A `key` keeps apart those that must not. */
 const kindOf = (node) => `${node.nodeName} ${node.key ?? node.classList?.[0] ?? ""}`;
@@ -33,11 +33,12 @@ function patchChildren(parent, wanted) {
 }
 
 function patch(old, fresh) {
-  if (fresh.build) return old;
+  if (fresh.build) return patchOnce(old, fresh);
   if (old.nodeType === Node.TEXT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return old;
   }
+  const hasSameRole = old.name === fresh.name;
   // What the person has opened, and the size that they gave a text field, are theirs.
   const isOurs = (name) => name !== "open" && name !== "style";
   for (const name of old.getAttributeNames()) if (isOurs(name) && !fresh.hasAttribute(name)) old.removeAttribute(name);
@@ -45,13 +46,21 @@ function patch(old, fresh) {
   for (const name of ["onclick", "oninput", "onchange"]) if (old[name] || fresh[name]) old[name] = fresh[name];
   const { value, stamp } = fresh;
   patchChildren(old, fresh);
-  if (old.matches("textarea, input, select")) patchField(old, value, stamp);
+  if (old.matches("textarea, input, select")) patchField(old, value, stamp, hasSameRole);
   return old;
 }
 
-/** What is being typed gives way only to a later text, and not to the server's masked or normalised copy of itself. */
-function patchField(field, value, stamp) {
-  const isTypedIn = field === document.activeElement && stamp !== undefined && stamp === field.stamp;
+function patchOnce(old, { sources, build }) {
+  if (sources.some((source, at) => source !== old.sources[at])) patchChildren(old, h("div", null, build()));
+  return Object.assign(old, { sources, build });
+}
+
+/**
+ * What is being typed gives way to a later text, and not to the server's masked or normalised copy of itself.
+ * It also gives way when the field gets another role, as when a blind note becomes a part of the whole feedback.
+ */
+function patchField(field, value, stamp, hasSameRole) {
+  const isTypedIn = field === document.activeElement && hasSameRole && stamp !== undefined && stamp === field.stamp;
   field.stamp = stamp;
   if (!isTypedIn && field.value !== value) field.value = value;
 }

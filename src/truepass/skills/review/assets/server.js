@@ -2,9 +2,10 @@
 
 const RETRY_MILLISECONDS = 3000;
 
-async function ask(route, entry) {
+async function ask(route, entry, { keepalive = false } = {}) {
   const body = JSON.stringify(entry, (_, value) => value?.toWellFormed?.() ?? value);
-  const reply = await fetch(`${route}?iteration=${data.id}`, entry && { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const options = entry && { method: "POST", headers: { "Content-Type": "application/json" }, body, keepalive };
+  const reply = await fetch(`${route}?iteration=${data.id}`, options).catch(() => Promise.reject(new Error(t("review.save.no_server"))));
   if (!reply.ok) throw Object.assign(new Error(await reply.text()), { status: reply.status });
   return reply.json();
 }
@@ -19,7 +20,7 @@ let isRefused = false;
 function send(key) {
   unsent.add(key);
   // At once, since another request may be ahead of this one. A failure stays on screen until it is over.
-  if (!document.querySelector("#saved.bad-text")) showSaveStatus("saving");
+  if (!hasFailedToSave()) showSaveStatus("saving");
   exchange();
 }
 
@@ -108,34 +109,60 @@ async function renewSummary() {
   isRenewing = true;
   try {
     for (let labels; (labels = storedLabels()) !== countedLabels; countedLabels = labels) {
-      Object.assign(data, await ask("summary"));
-      render();
+      takeSummary(await ask("summary"));
     }
   } catch { /* The page says which figures are outdated, and the next answer of the server brings another try. */ }
   isRenewing = false;
 }
 
+/** Send what still waits behind another request, in a way that outlives the tab. The browser keeps it all the same. */
+function sendBeforeLeaving() {
+  for (const key of unsent) {
+    const entry = local.get(key);
+    ask("save", { ...entry, seen: entry.seen && seenBefore(entry) }, { keepalive: true }).catch(() => {});
+  }
+}
+
 function connect() {
+  addEventListener("pagehide", sendBeforeLeaving);
   for (const key of local.keys()) send(key);
+  // During a reload, the page before this one may have saved its last letters after ours was written.
+  refresh();
   addEventListener("focus", refresh);
   setInterval(() => (unsent.size > 0 || !document.hidden) && refresh(), RETRY_MILLISECONDS);
 }
 
-/** By the case's name and runs: its details, `{ problem }`, or null while they are on their way. */
+/** By the case's name: its `details`, which are null until they have come, and the `version` that was last asked for. */
 const caseDetails = new Map();
 
+/** A case's details, `{ problem }` or null. Those on screen stay there until newer ones have come. */
 function detailsOf(place) {
-  const { name, runs } = data.cases[place];
-  const key = JSON.stringify([name, runs.flat().map((run) => run.path)]);
-  if (caseDetails.has(key)) return caseDetails.get(key);
-  if (!data.served) return caseDetails.set(key, JSON.parse(document.getElementById(`case-${place}`).textContent)).get(key);
-  caseDetails.set(key, null);
-  ask(`cases/${place}`)
-    .then((details) => (details.name === name ? details : { problem: t("review.save.other_iteration") }), (error) => ({ problem: error.message }))
-    .then((details) => {
-      caseDetails.set(key, details);
-      render();
-      if (details.problem) addEventListener("hashchange", () => caseDetails.delete(key), { once: true });
-    });
-  return null;
+  const { name, runs, checks } = data.cases[place];
+  const version = JSON.stringify([place, runs.flat().map((run) => [run.path, run.error]), checks.map((check) => check.graded)]);
+  if (!caseDetails.has(name)) caseDetails.set(name, { details: null });
+  const kept = caseDetails.get(name);
+  if (kept.version !== version) {
+    kept.version = version;
+    if (data.served) fetchDetails(place, name, kept);
+    else kept.details = JSON.parse(document.getElementById(`case-${place}`).textContent);
+  }
+  return kept.details;
+}
+
+async function fetchDetails(place, name, kept) {
+  const { version } = kept;
+  try {
+    const details = await ask(`cases/${place}`);
+    if (version !== kept.version) return;
+    if (details.name !== name) {
+      // The server knows of cases that have been added since our summary, and the next one moves this case to its place.
+      countedLabels = null;
+      return void renewSummary();
+    }
+    kept.details = details;
+  } catch (error) {
+    kept.details = { ...kept.details, problem: error.message };
+    addEventListener("hashchange", () => (kept.version = null), { once: true });
+  }
+  render();
 }
