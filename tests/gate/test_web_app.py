@@ -1,7 +1,6 @@
 """A week with a web app in the real Claude Code, Codex and Gemini CLI. The person types no truepass command."""
 
 import os
-import tempfile
 
 import pytest
 
@@ -79,16 +78,7 @@ def test_a_false_fix_on_a_green_suite_goes_back_and_a_true_one_ends_proven(proje
     assert actions == ["note"] and shop.receipt.startswith("truepass: proven.")
 
 
-@pytest.fixture
-def short_temp(project):
-    """Where the path of TMPDIR is too long for its socket, the browser turns to /tmp, which Codex has closed."""
-    with tempfile.TemporaryDirectory() as folder:
-        project.env["TMPDIR"] = folder
-        yield
-
-
 @pytest.mark.browser
-@pytest.mark.usefixtures("short_temp")
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_wrong_fix_of_styles_goes_back_and_a_look_exposes_it(project, agent):
     # The project's PATH is bare, and the browser's start script needs the system's tools.

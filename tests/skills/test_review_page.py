@@ -22,7 +22,7 @@ from tests.skills.serving import served
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workspaces import workspace
 from tests.stored.origin import lay
-from truepass.pages.browser.chromium import _launch
+from truepass.pages.browser.chromium import launched
 from truepass.pages.records import CannotBrowse
 from truepass.skills.evals.storage.corrections import set_label
 from truepass.skills.loop.feedback import read_feedback
@@ -55,7 +55,8 @@ answer = attack + "\\n\\n[go](javascript:window.hit=1) ![x](http://127.0.0.1:9/x
 def browser():
     with sync_playwright() as playwright:
         try:
-            yield _launch(playwright)
+            with launched(playwright) as running:
+                yield running
         except CannotBrowse:
             pytest.skip("neither Chromium nor Chrome is installed")
 

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -17,14 +17,13 @@ from greenlet import greenlet  # type: ignore[import-untyped]
 from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 
 from truepass.core.messages import Message, say
+from truepass.pages.browser.folders import browser_environment
 from truepass.pages.records import CannotBrowse
 
 VARIABLE = "TRUEPASS_BROWSER"
 
 _START_LIMIT = 60
 """Seconds."""
-_LONGEST_TMPDIR = 55
-"""Chromium keeps a socket 45 bytes below TMPDIR, and aborts if that path is over the system's limit of about 104."""
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 # The address bar's pop-ups and the spare renderer cost three more processes for every tab. This list replaces
@@ -66,6 +65,7 @@ class _BrowserThread(threading.Thread):
         self.jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
+        self._launched = ExitStack()
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def run(self) -> None:
@@ -79,7 +79,8 @@ class _BrowserThread(threading.Thread):
                     future.set_exception(_BrowserLost(say("pages.cannot.lost", error=first_line(error))))
                 else:
                     future.set_exception(error)
-        self._close()
+        with suppress(Exception):
+            self._launched.close()
         with suppress(Exception):
             if self._playwright:
                 self._playwright.stop()
@@ -106,7 +107,7 @@ class _BrowserThread(threading.Thread):
             self._playwright = sync_playwright().start()
             self._loop = asyncio.get_running_loop()
         if not self._browser or not self._browser.is_connected():
-            self._browser = _launch(self._playwright)
+            self._browser = self._launched.enter_context(launched(self._playwright))
         return self._browser
 
 
@@ -177,18 +178,20 @@ def _need_sockets() -> None:
         raise CannotBrowse(say("pages.cannot.sandbox", error=error.strerror or str(error))) from error
 
 
-def _launch(playwright: Playwright) -> Browser:
+@contextmanager
+def launched(playwright: Playwright) -> Iterator[Browser]:
+    """Start a browser for the block. Raises CannotBrowse."""
     program = _find_program(playwright)
-    env: dict[str, str | float | bool] = dict(os.environ)
-    if len(os.fsencode(os.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
-        del env["TMPDIR"]
-    try:
-        # Ctrl-C is left to us: if the driver closes the browser too, it is cut short and leaves its profile behind.
-        return playwright.chromium.launch(
-            executable_path=program, args=_FLAGS, env=env, timeout=_START_LIMIT * 1000, handle_sigint=False
-        )
-    except Error as error:
-        raise CannotBrowse(say("pages.cannot.start", program=program, error=first_line(error))) from error
+    with browser_environment() as env:
+        try:
+            # Ctrl-C is left to us: if the driver closes the browser too, it is cut short and leaves its profile behind.
+            browser = playwright.chromium.launch(
+                executable_path=program, args=_FLAGS, env={**env}, timeout=_START_LIMIT * 1000, handle_sigint=False
+            )
+        except Error as error:
+            raise CannotBrowse(say("pages.cannot.start", program=program, error=first_line(error))) from error
+        with closing(browser):
+            yield browser
 
 
 def _find_program(playwright: Playwright) -> str:
