@@ -1,4 +1,5 @@
 import json
+import re
 
 GOOD = "scenes:\n  - name: total\n    if_broken: prints 7\n    run: shop total\n    expect: {stdout: 12}\n"
 
@@ -50,6 +51,15 @@ def test_a_blank_draft_fails_lint_and_overwrites_nothing(project):
     project.write({"mine.yaml": GOOD})
     assert project.truepass("draft", "-o", "mine.yaml").code == 2
     assert (project.root / "mine.yaml").read_text() == GOOD
+
+
+def test_a_korean_draft_has_korean_placeholders_that_lint_still_finds(project):
+    project.write({"plan.md": "## Acceptance criteria\n1. `shop list` prints `0`\n2. GET /orders returns 200\n"})
+    for plan, count in (((), 5), (("plan.md",), 2)):
+        draft = project.truepass("draft", *plan, "--lang", "ko", "--json").json
+        todos = re.findall('"TODO: (.*?)"', draft["text"])
+        assert len(todos) == count and all(re.search("[가-힣]", each) for each in todos), draft["text"]
+        assert [each["rule"] for each in draft["problems"]] == ["placeholder"] * count
 
 
 def test_a_draft_derives_what_the_plan_says_and_leaves_the_rest_as_errors(project):

@@ -25,7 +25,7 @@ def command(plan: Path | None, output: str | None, as_json: bool, lang: str | No
     What cannot be derived is left as a placeholder, which lint lists. No file is ever overwritten.
     """
     lang = language(lang)
-    text = draft_spec(plan, has_app=bool(plan) and _has_app())
+    text = draft_spec(plan, has_app=bool(plan) and _has_app(), lang=lang)
     if output == "-":
         if as_json:
             print_json({"path": None, "text": text})

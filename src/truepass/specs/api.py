@@ -8,7 +8,7 @@ from pathlib import Path
 
 from truepass import specs
 from truepass.core.errors import InputError
-from truepass.core.messages import say
+from truepass.core.messages import LANGUAGES, say
 from truepass.core.spelling import as_written, on_disk
 from truepass.core.textfile import read_text
 from truepass.specs.lint import LintResult, is_gherkin, lint_file
@@ -50,24 +50,29 @@ def _adviser(judge: str | bool) -> Iterator[Callable[[str], Iterable[Problem]]]:
         yield lambda text: advice(asked, text)
 
 
-def draft_spec(plan: str | os.PathLike[str] | None = None, *, has_app: bool = False) -> str:
+def draft_spec(plan: str | os.PathLike[str] | None = None, *, has_app: bool = False, lang: str = "en") -> str:
     """Return the text of a new spec, derived from a Markdown plan if one is given.
 
     What cannot be derived is left as a placeholder, which lint then lists. That includes how the app starts,
-    unless the project `has_app`. Raises InputError for a plan that cannot be read.
+    unless the project `has_app`. `lang` is the language of the placeholders, `en` or `ko`.
+    Raises InputError for a plan that cannot be read.
     """
-    from truepass.specs.plans.draft import BLANK, draft_from
+    from truepass.specs.plans.draft import blank_draft, draft_from
     from truepass.specs.plans.reader import read_plan
 
+    if lang not in LANGUAGES:
+        raise InputError(say("spec_errors.no_language", lang=lang, known=", ".join(LANGUAGES)))
     if plan is None:
-        return BLANK
+        return blank_draft(lang)
     if Path(plan).suffix.lower() in specs.ENDINGS:
         raise InputError(say("spec_errors.not_a_plan", plan=plan))
     try:
         read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
     except Unreadable as fault:
         raise InputError(say("errors.at", place=f"{plan}:{fault.line}", problem=fault)) from fault
-    return draft_from(read, source=as_written(Path(plan).name), has_app=has_app) if read.criteria else BLANK
+    if not read.criteria:
+        return blank_draft(lang)
+    return draft_from(read, source=as_written(Path(plan).name), lang=lang, has_app=has_app)
 
 
 def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:

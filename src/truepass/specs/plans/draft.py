@@ -14,17 +14,17 @@ from truepass.specs.plans.literals import clauses_in
 from truepass.specs.plans.reader import Plan, PlanCriterion, PlanRequirement
 from truepass.specs.plans.requests import web_step
 
-BLANK = """\
-title: "TODO: what the change achieves"
-# Not needed where truepass.toml has [app], or `truepass init` would find one:
+_BLANK = """\
+title: "{title}"
+# {services}
 # services:
-#   app: {start: "python -m app --port $PORT", ready: /health}
+#   app: {{start: "python -m app --port $PORT", ready: /health}}
 scenes:
-  - name: "TODO: one behaviour that is wrong or missing today"
-    if_broken: "TODO: what you would see if the code were wrong"
-    run: "TODO: a command that runs the product"
-    # http: {method: POST, path: /orders, json: {coupon: OLD10}}
-    expect: {stdout: "TODO: the exact output"}
+  - name: "{name}"
+    if_broken: "{if_broken}"
+    run: "{run}"
+    # http: {{method: POST, path: /orders, json: {{coupon: OLD10}}}}
+    expect: {{stdout: "{stdout}"}}
 """
 
 _LITERAL = r"""(?:`([^`]+)`|"([^"]*)"|“([^”]*)”)"""
@@ -55,7 +55,17 @@ _FORMS = (
 )
 
 
-def draft_from(plan: Plan, *, source: str, has_app: bool = False) -> str:
+def blank_draft(lang: str) -> str:
+    todos = {name: _todo(name, lang) for name in ("title", "name", "if_broken", "run", "stdout")}
+    return _BLANK.format(services=say("draft.services_comment").text(lang), **todos)
+
+
+def _todo(name: str, lang: str) -> str:
+    """Lint knows a placeholder by its `TODO`, which therefore stays in every language."""
+    return f"TODO: {say(f'draft.todo.{name}').text(lang)}"
+
+
+def draft_from(plan: Plan, *, source: str, has_app: bool = False, lang: str = "en") -> str:
     """Return the text of a spec with a scene for each criterion. `source` is the name of the plan's file.
 
     Where the project `has_app`, requests and pages go to that. Raises InputError for a spec too large to read.
@@ -63,7 +73,7 @@ def draft_from(plan: Plan, *, source: str, has_app: bool = False) -> str:
     requirements = {each.id or f"R{place}": each for place, each in enumerate(plan.requirements, 1)}
     scenes: list[str] = []
     uses_service, size = False, 0
-    for criterion, scene in zip(plan.criteria, _scenes(plan.criteria, requirements), strict=True):
+    for criterion, scene in zip(plan.criteria, _scenes(plan.criteria, requirements, lang), strict=True):
         uses_service = uses_service or any("run" not in step for step in scene.get("steps", [scene]))
         scenes.append("\n".join([f"  # {_one_line(source)}:{criterion.line}", *_item_lines(scene, "  ")]))
         # Scenes that repeat earlier steps grow with the square of the plan, so stop before all are built.
@@ -73,13 +83,13 @@ def draft_from(plan: Plan, *, source: str, has_app: bool = False) -> str:
     if requirements:
         lines += ["requirements:", *(f"  {key}: {_inline(each.text)}" for key, each in requirements.items())]
     if uses_service and not has_app:
-        lines += ["services:", '  app: {start: "TODO: the command that serves on $PORT", ready: /}']
+        lines += ["services:", f"  app: {_inline({'start': _todo('start', lang), 'ready': '/'})}"]
     text = "\n".join([*lines, "scenes:", *scenes, ""])
     _check_size(len(text.encode()), source)
     return text
 
 
-def _scenes(criteria: list[PlanCriterion], requirements: dict[str, PlanRequirement]) -> Iterator[_Table]:
+def _scenes(criteria: list[PlanCriterion], requirements: dict[str, PlanRequirement], lang: str) -> Iterator[_Table]:
     covered: dict[str, list[str]] = {}
     for key, requirement in requirements.items():
         for label in set(requirement.labels):
@@ -96,7 +106,7 @@ def _scenes(criteria: list[PlanCriterion], requirements: dict[str, PlanRequireme
             scene["human"] = ": ".join(filter(None, [criterion.action, criterion.expected]))
         else:
             steps = _steps(criterion, previous=steps)
-            scene["if_broken"] = _if_broken(steps[-1], lang="ko" if re.search("[가-힣]", criterion.text) else "en")
+            scene["if_broken"] = _if_broken(steps[-1], lang="ko" if re.search("[가-힣]", criterion.text) else lang)
             scene |= steps[0] if len(steps) == 1 else {"steps": steps}
         yield scene
 
@@ -110,7 +120,7 @@ def _if_broken(step: _Table, *, lang: str) -> str:
     """A request or a page that the plan describes in full can only go wrong in one way. A command's is left open."""
     expect = step["expect"]
     if "run" in step or "TODO: " in str(step):
-        return "TODO: what you would see if the code were wrong"
+        return _todo("if_broken", lang)
     if "page" in step:
         return say("draft.if_broken.page", path=step["page"]["path"], text=expect["text"]).text(lang)
     request = f"{step['http']['method']} {step['http']['path']}"
