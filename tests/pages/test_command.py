@@ -19,7 +19,10 @@ def test_a_faithful_page_in_other_markup_passes_under_the_korean_locale(project)
     )
     ran = project.truepass("mockup", design, page, env=korean_locale(project))
     assert ran.code == 0, ran
-    assert ran.out.splitlines()[-1] == "truepass: pass - The page matches the mockup at 1280x800."
+    proof, picture, report, verdict = ran.out.splitlines()
+    assert proof.startswith("Proof: exercised.")
+    assert picture.startswith(f"Picture: {project.root}/") and report.startswith(f"Report: {project.root}/")
+    assert verdict == "truepass: pass - The page matches the mockup at 1280x800."
     assert project.git("status", "--porcelain") == ""
 
 

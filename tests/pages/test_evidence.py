@@ -1,5 +1,7 @@
 """A comparison with a mockup is evidence, for and against."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.gate.conversation import Conversation, blocked
@@ -42,8 +44,9 @@ def test_a_verdict_that_was_only_printed_is_read(project, agent):
 def test_an_issue_runs_its_comparison_again_and_a_clone_asks_first(project, agent):
     issue(project, "open", "header", "--symptom", "the header has the wrong colour")
     project.write({"index.html": RIGHT + "<p class=clock>12:00"})
-    answer(project, *ARGUMENTS, code=1)
-    answer(project, *ARGUMENTS, "--ignore", ".clock")
+    assert answer(project, *ARGUMENTS, code=1)["proof"] == "refuted"
+    matching = answer(project, *ARGUMENTS, "--ignore", ".clock")
+    assert matching["proof"] == "exercised" and 'class="badge exercised"' in Path(matching["report"]).read_text()
     assert [item["kind"] for item in answer(project, "status")["unverified"]] == ["unproven"]
     project.commit()
     assert answer(project, "verify", "--issue", "header")["scenes"][0]["name"] == COMPARE

@@ -23,7 +23,7 @@ from truepass.issues.link import IssueChoice
 from truepass.issues.mockups import mockup_for_issue
 from truepass.pages import report, report_files
 from truepass.render import terminal
-from truepass.verify.app.mockup_runs import MockupRequest
+from truepass.verify.app.mockup_runs import MockupRequest, mockup_proof
 
 
 @click.command("mockup")
@@ -91,12 +91,14 @@ def command(
     result, warnings, _is_recorded = mockup_for_issue(
         request, IssueChoice(chosen_issue(issue, no_issue=no_issue), covers)
     )
-    files = report_files.save(result, lang, project_root(), out)
+    root = project_root()
+    proof = mockup_proof(root, request, result)
+    files = report_files.save(result, proof, lang, root, out)
     if html_file:
-        write_file(html_file, report_files.html_page(result, lang))
+        write_file(html_file, report_files.html_page(result, proof, lang))
         files = files._replace(report=html_file.absolute())
     if as_json:
-        print_json(report.document(result, files, lang, warnings))
+        print_json(report.document(result, proof, files, lang, warnings))
     else:
-        terminal.show(report.lines(result, files, lang, warnings))
+        terminal.show(report.lines(result, proof, files, lang, warnings))
     return result.verdict.exit_code

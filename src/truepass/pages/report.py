@@ -1,13 +1,14 @@
 """The result of `truepass mockup`. The verdict comes last, where `tail` shows it."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.messages import Message, say
+from truepass.core.verdict import Proof
 from truepass.pages.geometry import Box
 from truepass.pages.records import Difference, MockupResult, ScreenComparison
+from truepass.render.proof import proof_lines
 from truepass.render.terminal import VERDICT_STYLES, Line
 
 _MOST_DIFFERENCES = 20
@@ -35,10 +36,13 @@ def reason(result: MockupResult) -> Message:
     return say("pages.report.matches_in_part" if in_part else "pages.report.matches", viewports=viewports)
 
 
-def document(result: MockupResult, saved: Saved, lang: str, warnings: Sequence[Message] = ()) -> dict[str, object]:
+def document(
+    result: MockupResult, proof: Proof | None, saved: Saved, lang: str, warnings: Sequence[Message] = ()
+) -> dict[str, object]:
     """Return the result as `--json` prints it."""
     return {
         "verdict": result.verdict,
+        "proof": proof,
         "reason": reason(result).text(lang),
         "differences": [_difference(each, one, lang) for one in result.comparisons for each in one.differences],
         "unverified": _unverified(result, lang),
@@ -56,8 +60,11 @@ def document(result: MockupResult, saved: Saved, lang: str, warnings: Sequence[M
     }
 
 
-def lines(result: MockupResult, saved: Saved, lang: str, warnings: Sequence[Message] = ()) -> Iterator[Line]:
+def lines(
+    result: MockupResult, proof: Proof | None, saved: Saved, lang: str, warnings: Sequence[Message] = ()
+) -> Iterator[Line]:
     """Yield the result for a terminal."""
+    yield from proof_lines(proof, lang)
     for comparison in result.comparisons:
         if len(result.comparisons) > 1:
             yield ((str(comparison.viewport), "bold"), " ", (comparison.verdict, VERDICT_STYLES[comparison.verdict]))
@@ -85,9 +92,9 @@ def _file_lines(result: MockupResult, saved: Saved, lang: str) -> Iterator[Line]
     for comparison, path in zip(result.comparisons, saved.annotated, strict=False):
         # If some viewports differ, only their pictures are worth a look.
         if comparison.differences or not result.differences:
-            yield ((_label("picture", lang), "bold"), _short(path))
+            yield ((_label("picture", lang), "bold"), str(path))
     if saved.report:
-        yield ((_label("report", lang), "bold"), _short(saved.report))
+        yield ((_label("report", lang), "bold"), str(saved.report))
     if saved.failure:
         yield ((saved.failure.text(lang), "yellow"),)
 
@@ -117,7 +124,3 @@ def _unverified(result: MockupResult, lang: str) -> list[str]:
 
 def _label(name: str, lang: str) -> str:
     return say(f"pages.report.{name}").text(lang) + ": "
-
-
-def _short(path: Path) -> str:
-    return min(str(path), os.path.relpath(path), key=len)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.core.verdict import Proof
 from truepass.pages.geometry import Box
 from truepass.pages.records import MockupResult
 from truepass.pages.report import Saved, reason
@@ -18,7 +19,7 @@ from truepass.repo.local import local_folder
 from truepass.system.saving import replace_file, writing
 
 
-def save(result: MockupResult, lang: str, root: Path, chosen: Path | None) -> Saved:
+def save(result: MockupResult, proof: Proof | None, lang: str, root: Path, chosen: Path | None) -> Saved:
     """Write the report and its pictures into the `chosen` folder, or else into one under the project's `root`.
 
     Raises InputError for a chosen folder that cannot be used. A full disk costs the files, but not the verdict.
@@ -27,7 +28,7 @@ def save(result: MockupResult, lang: str, root: Path, chosen: Path | None) -> Sa
     with writing(folder):
         try:
             folder = folder if chosen else _own_folder(root, result)
-            return _write(result, lang, folder)
+            return _write(result, html_page(result, proof, lang), folder)
         except OSError as error:
             if chosen and error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -49,11 +50,11 @@ def _own_folder(root: Path, result: MockupResult) -> Path:
     return folder
 
 
-def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
+def _write(result: MockupResult, page: str, folder: Path) -> Saved:
     annotated = {folder / f"annotated-{one.viewport}.png": one.annotated_png for one in result.comparisons}
     captures = {folder / f"page-{one.viewport}.png": one.page_png for one in result.comparisons}
     report = folder / "report.html"
-    files = {**annotated, **captures, report: html_page(result, lang).encode(errors="replace")}
+    files = {**annotated, **captures, report: page.encode(errors="replace")}
     inputs = {os.path.realpath(name) for name in (result.mockup, result.page)}
     if taken := next((path for path in files if os.path.realpath(path) in inputs), None):
         raise InputError(say("page_errors.would_replace", path=taken))
@@ -65,9 +66,9 @@ def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
     return Saved(report, tuple(annotated), tuple(captures))
 
 
-def html_page(result: MockupResult, lang: str) -> str:
+def html_page(result: MockupResult, proof: Proof | None, lang: str) -> str:
     """Return the report as one file, with its pictures inside."""
-    return html.render("pages/report.html", lang, result=result, reason=reason(result), placed=_placed)
+    return html.render("pages/report.html", lang, result=result, proof=proof, reason=reason(result), placed=_placed)
 
 
 def _placed(box: Box, png: bytes) -> str:

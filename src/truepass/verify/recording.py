@@ -43,8 +43,12 @@ def record(
 
 
 def proof_of(project: Project, request: VerifyRequest, result: VerifyResult) -> Proof | None:
+    snapshot = project.snapshot
+    return proof_alone(Entry(entry_data(project, request, result, None), snapshot.fingerprint, snapshot.tree))
+
+
+def proof_alone(entry: Entry[VerifyData]) -> Proof | None:
     """Return the proof that `status` would give if this were the only run."""
-    entry = Entry(entry_data(project, request, result, None), project.snapshot.fingerprint, project.snapshot.tree)
     # Without its entry, an observation is taken to be of the current files.
     observations = [each._replace(entry=None) for each in observed([entry])]
     return assess(observations, None, Requirements(every_check=True)).proof

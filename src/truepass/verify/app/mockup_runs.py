@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.core.verdict import Proof
 from truepass.evidence.entries import Entry, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.saved_commands import MOCKUP, SavedCommand
@@ -17,6 +18,7 @@ from truepass.pages.report import reason
 from truepass.repo.project import Project
 from truepass.repo.setting_values import parse_duration
 from truepass.verify.app.mockups import compare_mockup
+from truepass.verify.recording import proof_alone
 from truepass.verify.request import IssueLabel
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
@@ -59,20 +61,30 @@ def mockup_request_of(saved: SavedCommand) -> MockupRequest:
 
 def record_mockup(project: Project, request: MockupRequest, result: MockupResult, issue: IssueLabel | None) -> None:
     """Append the result to the ledger. It has no base, and so no control. Raises LedgerError."""
-    data = VerifyData(
+    with Ledger(project.root) as ledger:
+        data, snapshot = _entry_data(project.root, project.folder, request, result, issue), project.snapshot
+        ledger.append(Entry(data, snapshot.fingerprint, snapshot.tree, issue=issue.name if issue else None))
+
+
+def mockup_proof(root: Path, request: MockupRequest, result: MockupResult) -> Proof | None:
+    """Return the proof that `status` would give if this were the only run. With no base, it is never `proven`."""
+    return proof_alone(Entry(_entry_data(root, "", request, result, None), "", ""))
+
+
+def _entry_data(
+    root: Path, folder: str, request: MockupRequest, result: MockupResult, issue: IssueLabel | None
+) -> VerifyData:
+    return VerifyData(
         verdict=result.verdict,
         command=request.line,
-        cwd=project.folder,
+        cwd=folder,
         options=request.options,
-        misses_change=not _may_be_of(project.root, request.page),
+        misses_change=not _may_be_of(root, request.page),
         reason=str(reason(result)),
         reasons=reason(result).texts(),
         attempt=issue.attempt if issue else None,
         covers=issue.covers if issue else (),
     )
-    with Ledger(project.root) as ledger:
-        snapshot = project.snapshot
-        ledger.append(Entry(data, snapshot.fingerprint, snapshot.tree, issue=issue.name if issue else None))
 
 
 def _plain(source: str) -> str:
