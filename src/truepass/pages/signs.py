@@ -1,6 +1,7 @@
 """Words and addresses by which an answer is known to be a login or an excuse, and not what was asked for."""
 
 import re
+from urllib.parse import urlsplit
 
 from truepass.core.matchers.page import route_of
 
@@ -12,6 +13,14 @@ _APOLOGY = re.compile(
 _FAILURE = re.compile(
     r"(?i)error|fail|wrong|unable|unavailable|could ?n.?t|can ?n?.t\b|try again|오류|에러|실패|못했|수 없|다시 시도"
 )
+_TROUBLE = re.compile(
+    _FAILURE.pattern + r"|oops|sorry|maintenance|not found|denied|invalid|problem|back soon|죄송|점검|문제가"
+)
+_ERROR_ADDRESS = re.compile(
+    r"(?i)error|\berr=|oops|sorry|fail|maintenance|unavailable|denied|forbidden|unauthori|not[-_]?found|^/[45]\d\d\b"
+)
+_HEADLINE = 300
+"""Letters. An error page is no longer, or says what it is by then."""
 
 
 def is_login(address: str) -> bool:
@@ -20,6 +29,18 @@ def is_login(address: str) -> bool:
 
 def is_apology(text: str) -> bool:
     return bool(_APOLOGY.search(text))
+
+
+def is_error_address(address: str) -> bool:
+    return bool(_ERROR_ADDRESS.search(urlsplit(address)._replace(scheme="", netloc="").geturl()))
+
+
+def is_error_page(text: str) -> bool:
+    return is_apology(text) or bool(_TROUBLE.search(text[:_HEADLINE]))
+
+
+def words_of_trouble(text: str) -> set[str]:
+    return set(_TROUBLE.findall(text.lower()))
 
 
 def tells_of_failure(words: str) -> bool:

@@ -1,6 +1,6 @@
 """What the engine asks of a check, and all that it has observed of one."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -16,6 +16,7 @@ from truepass.verify.suspects.records import Suspect
 
 if TYPE_CHECKING:
     from truepass.verify.contrasts import Contrast
+    from truepass.verify.look.records import Redirect
     from truepass.verify.reach.api import Measurement
     from truepass.verify.verdict import Ruling
 
@@ -46,6 +47,8 @@ class AttemptRequest(NamedTuple):
     """For a look: the views that matter."""
     from_scratch: bool = False
     """For a look: the side is set up anew, even if nothing has touched it."""
+    redirects: "Mapping[str, Redirect] | None" = None
+    """For a look: the redirect of each view whose end is to be loaded before and after the request."""
 
 
 class Check(Protocol):

@@ -50,6 +50,8 @@ class RequestOutcome(NamedTuple):
     """Such as `fetch`, `script` or `image`."""
     status: int
     """0 if no answer came."""
+    location: str = ""
+    """Where it was redirected to."""
 
     @property
     def is_answered(self) -> bool:
@@ -82,6 +84,8 @@ class Tab:
         self.unloaded: dict[str, str] = {}
         """The address of each resource that failed to load, with its type."""
         self.status = 200
+        self.hops: list[RequestOutcome] = []
+        """The last request for the page itself, and those to which it was redirected."""
         self.requests: dict[RequestOutcome, None] = {}
         """What became of each request but that for the page itself, in order and without repeats."""
         self.console: dict[ConsoleLine, None] = {}
@@ -209,7 +213,7 @@ class Tab:
         for origin in self._origins:
             self.ask("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": _STORAGE_TYPES})
         self.status, self.error_count = 200, 0
-        for record in (self.errors, self.requests, self.console, self._origins):
+        for record in (self.errors, self.hops, self.requests, self.console, self._origins):
             record.clear()
 
     def set_storage(self, storage: StorageState | None) -> None:
@@ -240,6 +244,11 @@ class Tab:
         for node in self.ask("DOM.querySelectorAll", {"nodeId": root, "selector": "*|*:is(:hover)"})["nodeIds"]:
             self.ask("CSS.forcePseudoState", {"nodeId": node, "forcedPseudoClasses": ["hover"]})
         self.ask("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": -1, "y": -1})
+
+    def cookies(self) -> StorageState:
+        """Return the cookies alone, which is far quicker than `storage`."""
+        with self.guarded(), self.within(self.timeout):
+            return {"cookies": cast(Any, self._context.cookies()), "origins": []}
 
     def storage(self, *, whole: bool = False) -> StorageState:
         """Return the cookies and local storage, and with `whole` also session storage and IndexedDB."""
@@ -312,10 +321,13 @@ class Tab:
         request = response.request
         if request.is_navigation_request() and request.url.startswith("http"):
             self._origins.add(urlsplit(request.url)._replace(path="", query="", fragment="").geturl())
+        location = response.headers.get("location", "") if 300 <= response.status < 400 else ""
+        outcome = RequestOutcome(request.method, request.url, request.resource_type, response.status, location)
         if request.is_navigation_request() and request.frame == self.page.main_frame:
             self.status = response.status
+            self.hops = [*self.hops, outcome] if request.redirected_from else [outcome]
             return
-        self.requests[RequestOutcome(request.method, request.url, request.resource_type, response.status)] = None
+        self.requests[outcome] = None
         if response.status >= 400 and not request.url.endswith("/favicon.ico"):
             self.unloaded[request.url] = request.resource_type
 

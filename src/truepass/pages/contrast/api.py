@@ -52,6 +52,7 @@ def contrast(before: Sequence[Sight], after: Sequence[Sight]) -> ViewContrast:
         still_broken=tuple(faults.still_broken),
         may_be_data=bool(facts or (changes and changes.may_be_data)),
         unverified=tuple({one.text(): one for one in (*faults.unverified, *doubts)}.values()),
+        hidden=tuple({one.text(): one for one in faults.hidden}.values()),
         is_firm=bool(is_firm and changes and changes.is_of_style_sheets),
     )
 

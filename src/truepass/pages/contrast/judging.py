@@ -33,6 +33,7 @@ class FaultJudgement:
     mended: list[PageFinding] = field(default_factory=list)
     still_broken: list[PageFinding] = field(default_factory=list)
     unverified: list[Message] = field(default_factory=list)
+    hidden: list[Message] = field(default_factory=list)
 
     @property
     def differs(self) -> bool:
@@ -40,16 +41,22 @@ class FaultJudgement:
 
     def doubt(self, reason: str, finding: PageFinding) -> None:
         fault = say("pages.line", element=finding.element, detail=finding.detail)
-        self.unverified.append(say(f"contrast.unverified.{reason}", fault=fault))
+        warnings = self.hidden if reason == "gone" else self.unverified
+        warnings.append(say(f"contrast.unverified.{reason}", fault=fault))
 
 
 def judge_faults(before: Sequence[Sight], after: Sequence[Sight], changes: PageChanges | None) -> FaultJudgement:
     """`changes` is None where a side has no page to look at."""
     judgement = FaultJudgement()
-    is_same_page = all(not find_outage(sight) and _is_same_page(before[0], sight) for sight in after)
-    _judge_outage(before, after, is_same_page, judgement)
+    is_let_in = all(not find_outage(sight) and _is_let_in(before[0], sight) for sight in after)
+    is_same_page = is_let_in and all(_is_same_page(before[0], sight) for sight in after)
+    _judge_outage(before, after, is_let_in, judgement)
     has_given_up = is_apology(after[0].text) and not is_apology(before[0].text)
-    has_lost_content = bool(changes and _has_only_lost(changes))
+    # An action that now gets through may lead on to a page that has less on it.
+    has_gone_on = after[0].has_acted and route_of(after[0].url) != route_of(before[0].url)
+    has_lost_content = bool(changes and _has_only_lost(changes)) and not (
+        has_gone_on and _is_answered_now(before[0], after[0])
+    )
     _judge_present_errors(before, after, judgement)
     _judge_past_errors(before, after, is_same_page and not has_given_up and not has_lost_content, judgement)
     if changes:
@@ -73,16 +80,21 @@ def is_down(sight: Sight) -> bool:
     return bool(outage and outage.kind is not PageFaultKind.FAILED_REQUEST)
 
 
-def _is_same_page(old: Sight, new: Sight) -> bool:
-    """Whether the page is still the one that was asked for, and not a login or wherever a redirect leads."""
-    asked, was, now = map(route_of, (new.asked, old.url, new.url))
-    has_new_login = _has_password(new) and not _has_password(old) and not _PAGE_WITH_PASSWORD.search(asked)
+def _is_let_in(old: Sight, new: Sight) -> bool:
+    """Whether there is a page now, and not a login or a refusal. Where a redirect leads is for the caller to judge."""
+    has_new_login = new.has_password and not old.has_password and not _PAGE_WITH_PASSWORD.search(route_of(new.asked))
     is_refused = new.status >= 400 and old.status != new.status
-    return not has_new_login and not is_refused and (new.has_acted or now in (asked, was))
+    return not has_new_login and not is_refused
 
 
-def _has_password(sight: Sight) -> bool:
-    return any(one.node.attributes.get("type") == "password" for one in sight.tree.elements)
+def _is_same_page(old: Sight, new: Sight) -> bool:
+    """Whether the page is still the one that was asked for, and not wherever a redirect leads."""
+    return new.has_acted or route_of(new.url) in map(route_of, (new.asked, old.url))
+
+
+def _is_answered_now(old: Sight, new: Sight) -> bool:
+    """Whether a request that got a 5xx now succeeds."""
+    return any(request_key(request) in _answered(new) for request in old.requests if request.status >= 500)
 
 
 def _has_only_lost(changes: PageChanges) -> bool:
@@ -99,14 +111,12 @@ def _has_only_lost(changes: PageChanges) -> bool:
     return len(lost) > 2 * len(list(unpaired(pairing.after.elements)))
 
 
-def _judge_outage(
-    before: Sequence[Sight], after: Sequence[Sight], is_same_page: bool, judgement: FaultJudgement
-) -> None:
+def _judge_outage(before: Sequence[Sight], after: Sequence[Sight], is_let_in: bool, judgement: FaultJudgement) -> None:
     olds, news = ([outage for sight in side if (outage := find_outage(sight))] for side in (before, after))
     if len(news) == len(after):
         (judgement.still_broken if olds else judgement.broke).append(news[0])
     elif len(olds) == len(before) and not news:
-        if is_same_page and all(_has_recovered(before[0], sight) for sight in after):
+        if is_let_in and all(_has_recovered(before[0], sight) for sight in after):
             judgement.mended.append(olds[0])
         else:
             judgement.doubt("gone", olds[0])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from urllib.parse import urljoin
 from weakref import WeakValueDictionary
 
 from playwright.sync_api import Browser
@@ -13,7 +14,7 @@ from truepass.pages.browser.acts import carry_out
 from truepass.pages.browser.capture import Inspection, PageCapture, capture
 from truepass.pages.browser.chromium import in_browser, in_browser_later
 from truepass.pages.browser.sources import PageSource
-from truepass.pages.browser.tab import Tab
+from truepass.pages.browser.tab import RequestOutcome, Tab
 from truepass.pages.contrast.addresses import OwnAddresses
 from truepass.pages.contrast.elements import ElementTree
 from truepass.pages.contrast.sights import Sight
@@ -169,18 +170,25 @@ def _sight(tab: Tab, loading: _Loading, captured: PageCapture, first_text: str, 
     tree = _trees.get(markup.fingerprint)
     if not tree or tree.screen.image is not captured.screen.image:
         tree = _trees[markup.fingerprint] = ElementTree(captured.screen, captured)
+
+    def with_paths(request: RequestOutcome) -> RequestOutcome:
+        location = request.location and plain(urljoin(request.url, request.location))
+        return request._replace(url=plain(request.url), location=location)
+
     return Sight(
         tree,
         status=tab.status,
         url=plain(tab.page.url),
         asked=plain(loading.source.url),
+        hops=[*map(with_paths, tab.hops)],
+        storage=tab.cookies() if loading.acts else None,
         title=markup.title,
         text=readable_text(captured, has_typed),
         first_text=plain(first_text),
         last_text=plain(tab.shown_text()),
         has_acted=bool(loading.acts),
         overlay=markup.overlay,
-        requests=[one._replace(url=plain(one.url)) for one in tab.requests if not loading.is_foreign(one.url)],
+        requests=[with_paths(one) for one in tab.requests if not loading.is_foreign(one.url)],
         unreached=[one for one in tab.requests if not one.is_answered and loading.is_foreign(one.url)],
         console=[line._replace(words=plain(line.words)) for line in tab.console],
         doubts=list(_doubts(captured, loading.ignore)),

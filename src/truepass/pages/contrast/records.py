@@ -48,6 +48,8 @@ class ViewContrast:
     may_be_data: bool = False
     """Something found could come from data that differs between two set-ups, such as words, rows or pictures."""
     unverified: tuple[Message, ...] = ()
+    hidden: tuple[Message, ...] = ()
+    """A warning of each fault of the base that no longer shows, and was not mended."""
     is_firm: bool = False
     """Only style sheets differ, and nothing broke. Further loads could not show that to be noise."""
 

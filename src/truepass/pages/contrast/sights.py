@@ -8,6 +8,7 @@ from truepass.pages.browser.tab import ConsoleLine, RequestOutcome
 from truepass.pages.contrast.elements import ElementTree
 from truepass.pages.geometry import Viewport
 from truepass.pages.screen import Screen
+from truepass.pages.visits import Storage
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,10 @@ class Sight:
     """Where the page ended up."""
     asked: str = ""
     """The address that was loaded."""
+    hops: Sequence[RequestOutcome] = ()
+    """The last request for the page itself, and those to which it was redirected."""
+    storage: Storage | None = field(default=None, repr=False)
+    """The cookies after the actions."""
     title: str = ""
     text: str = ""
     """These three are as in `visits.PageVisit`."""
@@ -40,6 +45,10 @@ class Sight:
     @property
     def screen(self) -> Screen:
         return self.tree.screen
+
+    @property
+    def has_password(self) -> bool:
+        return any(one.node.attributes.get("type") == "password" for one in self.tree.elements)
 
     @property
     def viewport(self) -> Viewport:

@@ -15,6 +15,14 @@ def only_reads(line: str) -> bool:
     return all(re.match(_HARMLESS, part) for part in parts) and not re.search(rf"curl[^|]*{_SENDS_DATA}|>", line)
 
 
+def last_request(line: str) -> tuple[bool, str]:
+    """Return whether a line's last curl sends data, and the path that it asks for, if it is spelt out."""
+    call = "curl" + line.rpartition("curl")[2]
+    sends = bool(re.search(_SENDS_DATA, call)) and not re.search(r"\s(-G|--get|(-\w*X|--request)\W*GET)\b", call)
+    paths = re.findall(r"""(?:\$\{?(?:APP|\w+_URL|\w*PORT)\b\}?|:\d{2,5})["']?(/[^\s"';|)]*|(?![^\s"';|)]))""", call)
+    return sends, (paths[-1] or "/") if paths else ""
+
+
 def for_curl(stage: Stage, line: str, *, signs_in: bool = True) -> dict[str, str]:
     """Return the variables by which curl sends the login's cookies, and leaves its last answer's head in a file."""
     if "curl" not in line or not stage.spec_copy.side.app_ports:

@@ -15,6 +15,7 @@ from truepass.verify.look.commands import see_command
 from truepass.verify.look.expectations import compared, stated_in
 from truepass.verify.look.finding_words import stands_in
 from truepass.verify.look.judging import Circumstances, contrast_of
+from truepass.verify.look.landings import LandingWatch
 from truepass.verify.look.records import Seen
 from truepass.verify.look.request import Look
 from truepass.verify.look.result import look_result
@@ -71,12 +72,14 @@ class LookCheck:
     def _see(self, stage: Stage, request: AttemptRequest) -> Attempt:
         if failure := stage.start_failure:
             return self._without_app(stage, failure)
+        watch = LandingWatch(stage, request.redirects or {}, signs_in=self.look.signs_in)
         if self.look.shell_line:
             attempt = see_command(stage, self.look)
         else:
             from truepass.verify.look.pages import see_pages
 
             attempt = see_pages(stage, self.look, self.pages, request.views)
+        attempt = watch.added_to(attempt)
         if _has_fault(attempt) or any(stage.services.crashes()):
             # A refusal of ours may be why, and that is neither a new fault nor one to be mended.
             stage.spec_copy.side.check_run([attempt.last.output, *stage.services.logs().values()])

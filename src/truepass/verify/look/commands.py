@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import urljoin
 
 from truepass.core.errors import InputError
 from truepass.core.matchers.page import route_of
@@ -9,15 +10,17 @@ from truepass.core.messages import say
 from truepass.core.textfile import read_bytes
 from truepass.pages.browser.sources import LARGEST_FILE
 from truepass.pages.signs import is_apology, is_login
+from truepass.repo.app_settings import APP
 from truepass.repo.reading import text_in
 from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Results
 from truepass.testruns.summary import strip_escapes
 from truepass.verify import obstacles
-from truepass.verify.app.curl import for_curl, headers_file
+from truepass.verify.app.curl import for_curl, headers_file, last_request
 from truepass.verify.attempts import Attempt, StepResult, timed_out
+from truepass.verify.look.landings import loaded_page
 from truepass.verify.look.outputs import lines_of
-from truepass.verify.look.records import Printed, Seen
+from truepass.verify.look.records import Hop, Printed, Seen
 from truepass.verify.look.request import Look
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import CommandRun
@@ -29,6 +32,8 @@ _CRASH = re.compile(
     r"|^(panic: .*)|^(thread '.*'.* panicked at .*)|(Segmentation fault)",
     re.MULTILINE,
 )
+_UNKNOWN_PATH = "/unknown"
+"""Stands for a path that the command does not spell out, which may not be taken for `/`."""
 _TRACE = re.compile(r"^Traceback \(most recent call last\):\n([ \t].*\n)+|^[ \t]+at \S.*:\d+\)?$", re.MULTILINE)
 
 
@@ -51,12 +56,28 @@ def see_command(stage: Stage, look: Look) -> Attempt:
     texts = (run.finished.output, "\n".join(printed.lines))
     is_down = bool(printed.crash) or printed.status >= 500
     seen = Seen(texts, printed=printed, is_down=is_down, status=printed.status, login_page=route_of(login))
+    if hops := _hops(stage, line, head):
+        seen = seen._replace(hops=hops, page=loaded_page(hops[-1].url, printed.status, finished.output))
     if look.capture and shot.is_file():
         seen = _with_picture(seen, read_bytes(shot, limit=LARGEST_FILE))
     elif look.capture:
         seen = seen._replace(failure=say("look.failed.no_shot", code=printed.exit_code), has_crashed=True, is_down=True)
     step = StepResult(run=run, output=run.tail, missing_name=printed.lacks_a_name)
     return Attempt(steps=(step,), views={line: seen})
+
+
+def _hops(stage: Stage, line: str, head: str) -> tuple[Hop, ...]:
+    """Return the request that curl made last, and each address to which it was sent on."""
+    if not (head and (own := stage.spec_copy.side.app_ports)):
+        return ()
+    sends, path = last_request(line)
+    cookies = tuple(re.findall(r"(?im)^set-cookie: *(.*\S)", head))
+    hops = [Hop("POST" if sends else "GET", path or _UNKNOWN_PATH, cookies)]
+    origin = rf"^http://(localhost|127\.0\.0\.1):{own.by_name[APP]}(/|$)"
+    for answer in re.split(r"(?m)^(?=HTTP/)", head):
+        if found := re.match(r"(?is)HTTP/\S+ 3\d\d.*?\nlocation: *(\S+)", answer):
+            hops.append(Hop("GET", re.sub(origin, "/", urljoin(hops[-1].url, found[1]))))
+    return tuple(hops)
 
 
 def _printed(stage: Stage, run: CommandRun, finished: Finished, head: str) -> Printed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
@@ -14,6 +15,7 @@ from truepass.verify.attempts import Attempt
 from truepass.verify.change import BaseSource, Change
 from truepass.verify.engine import verify_checks
 from truepass.verify.look.check import LookCheck
+from truepass.verify.look.edits import edit_of
 from truepass.verify.look.hushing import file_that_hushes
 from truepass.verify.look.judging import Circumstances
 from truepass.verify.look.records import CRASH, SERVER_ERROR
@@ -48,7 +50,9 @@ def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResu
         change, overlay, spec_of(targets.app), preparation, keep=keep, step_seconds=options.step_seconds
     )
     runs_tests = any(purpose_of(simple) is Purpose.TEST for simple in parse(look.command).commands)
-    known = Circumstances(runs_tests, file_that_hushes(change), has_setup=bool(preparation.setup))
+    known = Circumstances(
+        runs_tests, file_that_hushes(change), cache(lambda: edit_of(change)), has_setup=bool(preparation.setup)
+    )
     check = LookCheck(look, targets.pages, SpecCopies(context), known)
     options = options._replace(preparation=preparation, sabotage=SabotagePlan(mode=SabotageMode.OFF))
     verified = verify_checks(

@@ -1,6 +1,6 @@
 """Contrasting the attempts of the two sides of a look."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import Message, say
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt
-from truepass.verify.checks import Trial
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
 from truepass.verify.contrasts import Contrast
+from truepass.verify.look.edits import EditShape
 from truepass.verify.look.expectations import Stated, stated_in
 from truepass.verify.look.records import ERRORS, Seen
+from truepass.verify.look.redirects import RedirectRuling, ruling_on
 from truepass.verify.look.request import Look
 from truepass.verify.look.rounds import next_attempts
 from truepass.verify.look.views import Contrasted, contrasted, loads_of
@@ -29,6 +31,8 @@ class Circumstances(NamedTuple):
     """Tests can be changed or skipped, and only `verify` sees through that."""
     hushing: str
     """A changed file that may only hide an error."""
+    edit: Callable[[], EditShape]
+    """Read only where an error became a redirect."""
     has_setup: bool
 
 
@@ -46,7 +50,12 @@ def contrast_of(trial: Trial, look: Look, known: Circumstances) -> Contrast:
 
 
 def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated], known: Circumstances) -> Contrast:
-    flipped = [] if known.runs_tests else [name for name in trial.now[0].views if _has_flipped(name, stated, trial)]
+    redirects = dict(_redirect_rulings(trial, known))
+    flipped = [name for name in trial.now[0].views if _has_flipped(name, stated, trial, redirects.get(name))]
+    if known.runs_tests:
+        flipped = []
+    doubted = {name: ruling for name, ruling in redirects.items() if ruling.doubt and name not in flipped}
+    found = [_without_mends(each) if each.view.name in doubted else each for each in found]
     belying = _belying_request(flipped, stated, trial)
     if belying:
         flipped = []
@@ -55,11 +64,14 @@ def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated],
         found = list(map(_without_mends, found))
     is_unsteady = _is_unsteady(trial.base, stated) or _is_unsteady(trial.now, stated)
     has_held = all(each.outcome is MatchOutcome.HELD for each in trial.base[0].last.comparisons)
-    notes = list(_doubts(trial.now[0], found))
+    notes = list(_doubts(trial.now[0], found, redirects))
+    if doubted and not flipped:
+        notes.append(next(iter(doubted.values())).warning(known.edit()))
     if is_hushed:
         notes.append(say("look.warn.hushed", file=known.hushing))
     if belying:
         notes.append(say("look.warn.belied", request=belying))
+    attempts = [] if is_unsteady else next_attempts(trial, found, flipped, has_setup=known.has_setup)
     return Contrast(
         views=tuple(each.view for each in found),
         has_flipped=bool(flipped),
@@ -67,8 +79,20 @@ def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated],
         is_unsteady=is_unsteady,
         drawn={each.view.name: each.drawn for each in found if each.drawn},
         notes=notes,
-        next_attempts=[] if is_unsteady else next_attempts(trial, found, flipped, has_setup=known.has_setup),
+        next_attempts=[_watching(request, redirects) for request in attempts],
     )
+
+
+def _redirect_rulings(trial: Trial, known: Circumstances) -> Iterator[tuple[str, RedirectRuling]]:
+    for name, before in trial.base[0].views.items():
+        if ruling := ruling_on(before, loads_of(name, trial.now), known.edit):
+            yield name, ruling
+
+
+def _watching(request: AttemptRequest, rulings: Mapping[str, RedirectRuling]) -> AttemptRequest:
+    """Have the current files also load each end that was not shown, or at which a request's effect may show."""
+    redirects = {name: each.redirect for name, each in rulings.items() if each.needs_landing}
+    return request._replace(redirects=redirects) if request.occasion is Occasion.NOW else request
 
 
 def _failure_of_a_later_attempt(trial: Trial) -> CannotRun | None:
@@ -112,9 +136,10 @@ def _without_mends(found: Contrasted) -> Contrasted:
     )
 
 
-def _has_flipped(view: str, stated: Sequence[Stated], trial: Trial) -> bool:
+def _has_flipped(view: str, stated: Sequence[Stated], trial: Trial, redirect: RedirectRuling | None) -> bool:
     before, after = loads_of(view, trial.base), loads_of(view, trial.now)
-    return any(all(each.has_flipped(old, new) for old in before for new in after) for each in stated)
+    telling = [each for each in stated if not redirect or redirect.is_settled_by(each)]
+    return any(all(each.has_flipped(old, new) for old in before for new in after) for each in telling)
 
 
 def _belying_request(views: Sequence[str], stated: Sequence[Stated], trial: Trial) -> str:
@@ -127,15 +152,17 @@ def _is_unsteady(attempts: Sequence[Attempt], stated: Sequence[Stated]) -> bool:
     return any(len(each) > 1 for each in outcomes)
 
 
-def _doubts(now: Attempt, found: Sequence[Contrasted]) -> Iterator[Message]:
+def _doubts(now: Attempt, found: Sequence[Contrasted], redirected: Container[str]) -> Iterator[Message]:
     """Yield why a page may not be the one that the person meant, and what the contrast could not tell."""
-    for seen in now.views.values():
-        if seen.login_page:
+    for name, seen in now.views.items():
+        if seen.login_page and name not in redirected:
             yield _led_to_login(seen)
         elif seen.sight and seen.sight.status == 404:
             yield say("look.warn.not_found", path=seen.sight.asked)
     for each in found:
         yield from each.drawn.unverified if each.drawn else ()
+        if each.drawn and each.view.name not in redirected:
+            yield from each.drawn.hidden
 
 
 def _led_to_login(seen: Seen) -> Message:

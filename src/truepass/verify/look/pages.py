@@ -16,7 +16,7 @@ from truepass.repo.app_settings import APP
 from truepass.verify.app.login import failed_login
 from truepass.verify.attempts import Attempt, StepResult, timed_out
 from truepass.verify.checks import Occasion
-from truepass.verify.look.records import Seen
+from truepass.verify.look.records import Hop, LoadedPage, Seen
 from truepass.verify.look.request import Look
 from truepass.verify.look.targets import Target, view_name
 from truepass.verify.records import CannotRun
@@ -117,4 +117,17 @@ def _as_seen(sight: Sight) -> Seen:
         is_down=is_down(sight),
         status=sight.status,
         login_page=ended_at if is_led_away else "",
+        hops=_hops(sight),
+        page=LoadedPage(sight.url, sight.status, sight.text, sight.has_password),
     )
+
+
+def _hops(sight: Sight) -> tuple[Hop, ...]:
+    """Return the way to the page. A script or a `<meta>` that leaves the page by itself redirects too."""
+    hops = [Hop(each.method, each.url) for each in sight.hops]
+    if hops and not sight.has_acted:
+        if route_of(hops[0].url) != route_of(sight.asked):
+            hops.insert(0, Hop("GET", sight.asked))
+        if route_of(hops[-1].url) != route_of(sight.url):
+            hops.append(Hop("GET", sight.url))
+    return tuple(hops)

@@ -27,6 +27,46 @@ class Printed(NamedTuple):
     """It ended well, but only to say that something went wrong, or to lead to a login."""
 
 
+class Hop(NamedTuple):
+    """One of the requests on the way to a page. An address of the side's own app is a path."""
+
+    method: str
+    url: str
+    cookies: tuple[str, ...] = ()
+    """The `Set-Cookie` headers of the answers that curl got, on its first request."""
+
+
+class Redirect(NamedTuple):
+    """A request that failed on the base, and now leads to another address."""
+
+    asked: str
+    end: str
+    form: str
+    """The page on which the request was made."""
+    sends: bool
+    """It is no GET."""
+    is_followed: bool
+    avoids_page: bool = False
+    """The address that failed on the base is no longer asked for."""
+    was_answered: bool = False
+    """The request itself succeeded, so only the page at the end is in question."""
+
+
+class LoadedPage(NamedTuple):
+    url: str
+    status: int
+    """0 if no answer came, or if it is on another site."""
+    text: str = ""
+    has_password: bool = False
+
+
+class Landing(NamedTuple):
+    """The end of a redirect, loaded twice after the request, and twice before one that sends data."""
+
+    earlier: tuple[LoadedPage, ...]
+    later: tuple[LoadedPage, ...]
+
+
 class Seen(NamedTuple):
     """One load of one view on one side."""
 
@@ -47,6 +87,11 @@ class Seen(NamedTuple):
     status: int = 0
     login_page: str = ""
     """The login to which it led, if it did."""
+    hops: tuple[Hop, ...] = ()
+    """The last request for a page, and each address to which that was redirected."""
+    page: LoadedPage | None = None
+    """What was shown at the last of those."""
+    landing: Landing | None = None
 
     @property
     def is_turned_away(self) -> bool:

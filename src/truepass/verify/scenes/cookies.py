@@ -1,7 +1,12 @@
 """One visitor's cookies, shared by the browser and by `http` steps."""
 
+from collections.abc import Iterable
+from email.message import Message
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
+from io import BytesIO
 from typing import TYPE_CHECKING
+from urllib.request import Request
+from urllib.response import addinfourl
 
 if TYPE_CHECKING:
     from truepass.pages.visits import Storage
@@ -25,6 +30,13 @@ class Cookies(CookieJar):
             life = (each["secure"], expires, not expires, None, None)
             marks = {"HttpOnly": ""} if each["httpOnly"] else {}
             self.set_cookie(Cookie(0, each["name"], each["value"], *place, *life, marks))
+
+    def take_headers(self, url: str, set_cookies: Iterable[str]) -> None:
+        """Add the cookies that an answer to another client has set."""
+        headers = Message()
+        for value in set_cookies:
+            headers["Set-Cookie"] = value
+        self.extract_cookies(addinfourl(BytesIO(), headers, url), Request(url))  # type: ignore[arg-type]
 
     def added_to(self, storage: "Storage") -> "Storage":
         """Return the browser's storage with these cookies in the place of its own."""

@@ -45,6 +45,17 @@ def request(services: Services, action: Http, expect: Expect, cookies: CookieJar
     )
 
 
+def get(url: str, cookies: CookieJar, *, seconds: float) -> tuple[int, str, str]:
+    """Return the status, the `Location` and the text of the answer. The status is 0 if none came."""
+    action = Http(service="", method="GET", path="", headers={"Accept": "text/html,*/*"})
+    try:
+        with urllib3.PoolManager(timeout=seconds, retries=False) as client, _send(client, url, action, cookies) as got:
+            body = _read(got, time.monotonic() + seconds)
+    except (HTTPError, ValueError):
+        return 0, "", ""
+    return got.status, got.headers.get("location", ""), _text(body, got.headers.get("content-type", ""))
+
+
 def _send(client: urllib3.PoolManager, url: str, action: Http, cookies: CookieJar) -> urllib3.BaseHTTPResponse:
     """Return the response, with its body still unread."""
     # The jar knows only the standard library's requests.
