@@ -11,18 +11,25 @@ from truepass.testruns.probe import Probe
 from truepass.verify.reach.api import measuring
 
 
-def measure(project, command, *, probed=False):
+def measure(project, command, *, probed=False, ports=None):
     """Run a shell line on the uncommitted work. Give its `measurement`, its `tests` and how it ended, in `done`."""
     with open_project(project.root) as opened:
         files = opened.store.changes(opened.store.tree_of("HEAD"), opened.snapshot.tree)
         product = [file for file in files if opened.role(file.path) != "test"]
         overlay = SimpleNamespace(product=product, followed=SimpleNamespace(lines=[command]))
         side = SimpleNamespace(
-            project=opened, cwd=project.root, copy=SimpleNamespace(root=project.root, folder=project.temp)
+            app_ports=None,
+            with_own_ports=str,
+            project=opened,
+            cwd=project.root,
+            copy=SimpleNamespace(root=project.root, folder=project.temp),
         )
         scratch = Path(tempfile.mkdtemp(dir=project.temp))
         probe = Probe(root=project.root, cwd=project.root, scratch=scratch, settings=opened.settings)
         with measuring(side, overlay) as measurement:
+            # As on a real side, the app gets its ports once the measuring has begun.
+            if ports:
+                side.app_ports, side.with_own_ports = ports, ports.text
             env = project.env | {"PYTHONPATH": REDIRECT_FOLDER}
             env = side.instrument(env) if getattr(side, "instrument", None) else env
             env = probe.environment(env) if probed else env

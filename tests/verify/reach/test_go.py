@@ -4,6 +4,8 @@ import pytest
 
 from tests.project import need_program
 from tests.verify.reach.measure import counts, measure
+from truepass.repo.app_settings import App, AppProcess
+from truepass.verify.sides.app_ports import AppPorts
 
 OLD = """
     // Package fee is the package of fees.
@@ -60,3 +62,10 @@ def test_the_checks_own_coverage_is_read_and_left_alone(project):
     ran = measure(project, "go test -vet=off -coverpkg=./fee -coverprofile c.out .")
     assert "coverage: 40.0% of statements" in ran.done.stdout
     assert counts(ran) == (3, [8, 9])
+
+
+def test_a_marked_file_names_the_sides_own_port(project):
+    project.commit({"main.go": 'package main\nfunc main() { println("old") }\n', "shop_test.go": None})
+    project.write({"main.go": 'package main\nfunc main() { println("localhost:8123") }\n'})
+    ran = measure(project, "go run .", ports=AppPorts(App((AppProcess("app", "", port=8123),))))
+    assert (counts(ran), "localhost:" in ran.done.stderr, ":8123" in ran.done.stderr) == ((1, []), True, False)

@@ -51,10 +51,15 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
         from truepass.verify.reach.go import GoRun
 
         go_run = GoRun(in_go, measurement.commands, folder=folder, cwd=side.cwd)
-        go_run.write_overlay(side.copy.root)
+        go_run.write_overlay(side.copy.root, side.with_own_ports)
+    overlay_ports = side.app_ports
 
     def instrument(env: dict[str, str]) -> dict[str, str]:
+        nonlocal overlay_ports
         env = env | {"TRUEPASS_REACH": str(folder)}
+        if go_run and side.app_ports is not overlay_ports:
+            overlay_ports = side.app_ports
+            go_run.write_overlay(side.copy.root, side.with_own_ports)
         if Runtime.PYTHON in runtimes:
             env["TRUEPASS_REACH_CODE"] = str(_INJECT / "python")
         if Runtime.NODE in runtimes:

@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -166,11 +166,13 @@ class GoRun:
         self._profile: Path | None = None
         self._is_marked = False
 
-    def write_overlay(self, root: Path) -> None:
+    def write_overlay(self, root: Path, with_own_ports: Callable[[str], str]) -> None:
+        """The marked files come from git, so they still name the ports that the copy's files had replaced."""
         replaced: dict[str, str] = {}
         for number, file in enumerate(self._files):
             marked = self._folder / f"{number}.go"
-            marked.write_bytes(_marked(file, number, self._folder / "go.jsonl"))
+            text = os.fsdecode(_marked(file, number, self._folder / "go.jsonl"))
+            marked.write_bytes(os.fsencode(with_own_ports(text)))
             replaced |= {f"{top}/{file.path}": str(marked) for top in (root, os.path.realpath(root))}
         (self._folder / "overlay.json").write_text(json.dumps({"Replace": replaced}), encoding="utf-8")
 

@@ -226,16 +226,19 @@ class Side:
         if self.app_ports:
             env = self.app_ports.environment(env, self._bounds.configuration.variables)
         for name, value in self.preparation.env.items():
-            env[name] = self._with_own_ports(self.copy.relocation.text(expanded(value, env)))
+            env[name] = self.with_own_ports(self.copy.relocation.text(expanded(value, env)))
         written = {name: env[name] for name in self.preparation.env}
         return env | with_passwords(written, self._bounds.logins, self.copy.name)
 
     def shell(self, command: str) -> list[str]:
-        return shell(self._with_own_ports(self.files.relocation.text(command)))
+        return shell(self.with_own_ports(self.files.relocation.text(command)))
 
     def argv(self, words: Sequence[str]) -> list[str]:
         """Return the user's arguments, changed to name the same things from inside this copy."""
-        return [self._with_own_ports(self.files.relocation.text(self._anchored(word))) for word in words]
+        return [self.with_own_ports(self.files.relocation.text(self._anchored(word))) for word in words]
+
+    def with_own_ports(self, text: str) -> str:
+        return self.app_ports.text(text) if self.app_ports else text
 
     def with_users_paths(self, finished: Finished) -> Finished:
         """Return the outcome with the user's paths for this copy's, which will be gone when it is read."""
@@ -300,9 +303,6 @@ class Side:
         own = self.app_ports = self.app_ports if self.app_ports and self.keeps_ports else AppPorts(app)
         for name in (*own.files_in(self.project.store, self.files.tree), *self._bounds.configuration.env_files):
             self.files.rewrite(name, partial(own.file_text, name))
-
-    def _with_own_ports(self, text: str) -> str:
-        return self.app_ports.text(text) if self.app_ports else text
 
     def _enter_sandbox(self) -> None:
         env, preparation = self.environment(), self.preparation
