@@ -87,3 +87,11 @@ def test_the_rest_of_a_line_is_left_out(root, line, expected):
 )
 def test_nothing_else_is_replayed(root, line):
     assert replays_in(line, ".", root) == []
+
+
+@pytest.mark.parametrize("line", ["venv/bin/python tests.py", "python3 -B tests/test_cart.py -v", "node cart.test.js"])
+def test_a_file_of_tests_is_replayed_if_a_runner_counted_them(root, line):
+    counted = "....\n" + "-" * 70 + "\nRan 4 tests in 0.9s\n\nOK\n"
+    assert [each.line for each in replays_in(line, ".", root, counted)] == [line]
+    assert replays_in(line, ".", root, "mail sent, all good") == []
+    assert replays_in("python test_deploy.py", ".", root, counted) == []

@@ -48,6 +48,11 @@ class Simple(NamedTuple):
         """The first word without its folder."""
         return self.words[0].rpartition("/")[2] if self.words else ""
 
+    @property
+    def activates_environment(self) -> bool:
+        """Whether it enters a virtual environment of Python."""
+        return self.program in ("source", ".") and self.words[-1].endswith("bin/activate")
+
 
 class Pipeline(NamedTuple):
     """Commands joined by `|`, or a single command."""

@@ -19,6 +19,7 @@ _WITH_SUBCOMMAND = frozenset(
     | {"meson", "forge", "hardhat", "react-scripts", "hatch", "manage.py", "artisan"}
 )
 _TEST_TASK = r"(?i)(?:[\w:.-]*[:_.-])?(?:unit)?(?:tests?|specs?|unit|pytest|jest|vitest)(?:[:_.-][\w:.-]*)?"
+_TEST_FILE = r"(?:(?:run_?)?tests?(?:_\w+)?|[\w.-]+[._](?:test|spec))\.(?:py|[mc]?js|rb)"
 _OTHER_WORK = r"(?i)deploy|migrat|publish|release|seed|prod|staging|push|watch|update|e2e|smoke|setup|reset"
 _ELSEWHERE = frozenset({"docker", "docker-compose", "podman", "kubectl", "ssh", "sudo", "xargs", "doppler", "op"})
 """These run a command on another machine, as another user, or with secrets that they fetch."""
@@ -47,8 +48,8 @@ class Replay(NamedTuple):
     """An exit code of 0 for the agent's whole line shows that it passed."""
 
 
-def replays_in(line: str, folder: str, root: Path) -> list[Replay]:
-    """Return the recognised test commands of a line that began in `folder`.
+def replays_in(line: str, folder: str, root: Path, output: str = "") -> list[Replay]:
+    """Return the recognised test commands of a line that began in `folder`, and printed `output`.
 
     Each keeps the line's `cd`, its variables and its virtual environment, and loses its pipes and all else.
     """
@@ -58,7 +59,7 @@ def replays_in(line: str, folder: str, root: Path) -> list[Replay]:
     found = []
     for place, pipeline in enumerate(parsed.pipelines):
         command, before = pipeline.commands[0], [each.commands[0] for each in parsed.pipelines[:place]]
-        if not _is_replayable(pipeline):
+        if not _is_replayable(pipeline, output):
             continue
         text, where = _with_surroundings(command, before), _folder_after(before, folder, root, has_groups="(" in line)
         if where and not re.search(_UNKNOWN_VALUE, text):
@@ -72,13 +73,25 @@ def _runs_elsewhere(line: str) -> bool:
     return not _ELSEWHERE.isdisjoint(words) or bool(re.search(r"truepass (?:verify|run|look)\b", line))
 
 
-def _is_replayable(pipeline: Pipeline) -> bool:
+def _is_replayable(pipeline: Pipeline, output: str) -> bool:
     command = pipeline.commands[0]
     if pipeline.background or pipeline.negated or command.stdin or purpose_of(command) is not Purpose.TEST:
         return False
     words = _without_interpreter(command.words)
     flags = {word.partition("=")[0] for word in words if not word.endswith("=false")}
-    return _UNREPEATABLE_FLAGS.isdisjoint(flags) and _is_known_runner(words)
+    return _UNREPEATABLE_FLAGS.isdisjoint(flags) and (_is_known_runner(words) or _runs_own_tests(words, output))
+
+
+def _runs_own_tests(words: tuple[str, ...], output: str) -> bool:
+    """Whether it is a file of tests that starts their runner itself, as one that ends in `unittest.main()` does."""
+    files = operands(words)[:1] if tool_name(words[0]) in ("python", "node", "ruby") else []
+    if not any(re.fullmatch(_TEST_FILE, os.path.basename(file)) and not re.search(_OTHER_WORK, file) for file in files):
+        return False
+    from truepass.testruns.summary import read_summary
+
+    # A name alone does not tell it from a script that tries a real service.
+    summary = read_summary(output)
+    return bool(summary and summary.counted and summary.passed)
 
 
 def _without_interpreter(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -90,7 +103,6 @@ def _without_interpreter(words: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _is_known_runner(words: tuple[str, ...]) -> bool:
-    """A script is no runner, whatever its name."""
     name = tool_name(words[0])
     if name in catalogue.TASK_RUNNERS:
         return _runs_only_tests(name, words)
@@ -125,8 +137,8 @@ def _with_surroundings(command: Simple, before: list[Simple]) -> str:
 
 
 def _only_sets_variables(command: Simple) -> bool:
-    if command.program in ("source", "."):
-        return command.words[-1].endswith("bin/activate")
+    if command.activates_environment:
+        return True
     try:
         program, *assignments = shlex.split(command.text)
     except ValueError:

@@ -119,7 +119,7 @@ def _passed(entries: Sequence[Entry[CommandData]], project: Project, unmasked: s
 def _runs_in(data: CommandData, project: Project, unmasked: str) -> Iterator[tuple[Replay, DueControl | None]]:
     """Yield each test command of a line, with its control if it passed. A masked line is not the one that ran."""
     line = next((text for text in (data.command, unmasked) if stopwatch.checksum(text) == data.checksum), "")
-    if not (replays := replays_in(line, data.cwd, project.root)):
+    if not (replays := replays_in(line, data.cwd, project.root, data.output)):
         return
     summary = read_summary(data.output)
     for replay in replays:

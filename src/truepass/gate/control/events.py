@@ -46,7 +46,7 @@ def after_command(context: HookContext, tool: HookToolUse, folder: str) -> None:
         return
     from truepass.gate.control.commands import replays_in
 
-    if replays_in(tool.command, folder, context.root):
+    if replays_in(tool.command, folder, context.root, tool.output):
         _start(context, tool.command)
 
 
