@@ -12,7 +12,7 @@ def claude_result(name="PostToolUse", **fields):
 
 
 def gemini_result(text):
-    response = {"llmContent": f"<untrusted_context>\n{text}\n</untrusted_context>"}
+    response = {"llmContent": f'<untrusted_context source="shell_remote">\n{text}\n</untrusted_context>'}
     call = {"tool_name": "run_shell_command", "tool_input": {"command": "x"}, "tool_response": response}
     return gemini.read({"hook_event_name": "AfterTool", **call})
 

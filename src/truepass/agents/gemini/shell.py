@@ -1,5 +1,6 @@
 """What Gemini CLI tells the model of a command, in its transcript and in its hook events alike."""
 
+import re
 from typing import NamedTuple
 
 _TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)")
@@ -15,7 +16,7 @@ class ShellResult(NamedTuple):
 
 def shell_result(framed: str) -> ShellResult:
     """Return a command's output without the client's framing, and how the framing says that it ended."""
-    text = framed.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    text = re.sub(r"\A<untrusted_context[^>\n]*>", "", framed.strip()).removesuffix("</untrusted_context>").strip()
     if text.startswith(("Command moved to background", "Command is running in background")):
         return ShellResult(text, running=True)
     if text.startswith(("Command was ", "Command cancelled")):
