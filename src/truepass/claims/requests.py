@@ -37,7 +37,23 @@ def chance_of_trouble(request: str) -> float:
 def reports_again(request: str, *, after_edits: bool = False) -> bool:
     """Whether the request says that the previous attempt did not work. Where one is in sight, less will do."""
     least = _LIKELY_AGAIN if after_edits else _SURE_AGAIN
-    return reports_trouble(request) and _chances(request)["again"] > least
+    if not reports_trouble(request) or _chances(request)["again"] <= least:
+        return False
+    return after_edits or not _only_says_nevertheless(as_read(request).lower())
+
+
+def _only_says_nevertheless(text: str) -> bool:
+    """Whether its "still" answers a step in using the product, as in "after I log out, the avatar is still there"."""
+    step = (
+        r"\b(?:after|when|once|if|even|although)\b[^.!?]{8,80}(?<!\bit)(?<!it's) still\b"
+        r"|[을를] (?:\S+ )?\S+도 (?:\S+ ){0,2}(?:그대로|여전히)"
+    )
+    attempt = (
+        r"\b(?:you|your|again|same|fixed|tried|last|earlier|(?:the|that|my|this) (?:fix|change|patch|update)"
+        r"|re(?:start|buil|deploy|load|fresh|install)\w*|pull\w*|clear\w* the cache|still (?:broken|wrong|fail\w*))\b"
+        r"|또|다시|고[친쳤쳐]|수정[한했]|어제|지난|아까|재시작|배포|빌드|캐시"
+    )
+    return bool(re.search(step, text)) and not re.search(attempt, re.sub(r"고쳐 ?[줘주]", "", text))
 
 
 def as_read(request: str) -> str:
