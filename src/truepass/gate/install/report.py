@@ -136,6 +136,8 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         yield ("  ", (_last_seen(agent, lang), "green"))
     elif agent.installations:
         yield ("  ", (say("setup.doctor.unseen", title=agent.layout.title).text(lang), "yellow"))
+        if agent.layout.needs_trusted_folder:
+            yield "  " + say("setup.note.trusted_folder", title=agent.layout.title).text(lang)
     if len([found for found in agent.installations if found.scope != "plugin"]) > 1:
         yield "  " + say("setup.doctor.twice").text(lang)
     if agent.installations and not agent.has_skill:
