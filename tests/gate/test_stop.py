@@ -405,6 +405,20 @@ def test_a_refusal_turns_a_request_into_a_look_at_its_answer(project):
     assert project.run("sh", "-c", f"APP=http://side; echo {words[3]}").out == "curl -s http://side/api/sum?a=1&b=2\n"
 
 
+def test_a_refusal_names_a_command_that_runs_as_written_and_not_one_that_just_could_not_run(project):
+    project.commit(BUGGY | {"env/bin/activate": "export IS_ACTIVE=1"})
+    tests = f". env/bin/activate && {TESTS}"
+    agent = Conversation(project).prompt().shell(f"{tests} 2>&1 | tail -5").write("calc.py", FIXED)
+    agent.write("test_sum.py", REGRESSION_TEST)
+    command = blocked(agent.stop(FIX)).splitlines()[2].partition("run: ")[2]
+    assert command == f"truepass verify -- '{tests}'"
+
+    # Unquoted, the tests behind the `&&` never start, and so they have not failed.
+    refusal = blocked(agent.shell(f"truepass verify -- {tests}").stop(FIX))
+    assert "could not run. To earn it, follow the advice" in refusal and "contradicts" not in refusal
+    assert receipt(agent.shell(command).stop(FIX)) == "proven"
+
+
 @pytest.mark.parametrize(("theirs", "is_held"), [("app.css", False), ("report.py", False), ("tax.py", True)])
 def test_another_agents_edit_expires_only_the_checks_that_may_load_it(project, theirs, is_held):
     project.commit(BUGGY | {"calc.py": f"import tax\n{BUGGY['calc.py']}", "tax.py": ""})

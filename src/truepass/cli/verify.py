@@ -192,10 +192,11 @@ def _projects_check() -> tuple[str, str]:
 
 def _require_specs(words: Sequence[str], issue: str | None) -> None:
     """In `truepass verify pytest`, the dashes were forgotten."""
-    if not may_be_specs(words, Path.cwd()):
-        flag = f"--issue {issue} " if issue else ""
-        example = f"truepass verify {flag}-- {' '.join(words) or 'pytest -q'}"
-        raise UsageError(say("usage.two_dashes", example=example))
+    if may_be_specs(words, Path.cwd()):
+        return
+    flag = f"--issue {issue} " if issue else ""
+    example = f"truepass verify {flag}-- {' '.join(words) or 'COMMAND'}"
+    raise UsageError(say("usage.two_dashes" if words else "usage.no_tests", example=example))
 
 
 def _verifier(specs: Sequence[str], argv: Sequence[str], check: str) -> Callable[..., VerifyResult]:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from truepass.claims.records import Claim, ClaimKind, Decision, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, say
+from truepass.core.verdict import Verdict
 from truepass.evidence.conversation.facts import RUNNING, TESTING, SeenEdit
 from truepass.evidence.saved_commands import LOOK
 from truepass.gate.context import HookContext
 from truepass.gate.policy import GateDecision
 from truepass.repo.staleness import EditEffect
-from truepass.shell import Purpose
+from truepass.shell import Purpose, parse
 
 _STEPS: dict[Remedy | None, str] = {
     Remedy.REPAIR: "repair",
@@ -49,6 +50,8 @@ def _next_step(
     """Return the one step that would earn the claim and fits the change, with a command that the agent can copy."""
     if outcome.remedy is Remedy.WAIT:
         return say("gate.step.wait")
+    if outcome.remedy not in _NO_LOOK_HELPS and (blocked := _without_an_answer(situation)):
+        return say("gate.step.obstacle", command=blocked)
     flagged = [ruling.claim for ruling in decision.rulings if ruling.finding.flagged]
     # A block without a flagged claim is that of the mode `strict`.
     is_fix = any(map(_is_fix_of_behaviour, flagged)) or (not flagged and outcome.claim is not None)
@@ -73,6 +76,12 @@ def _next_step(
     if step in ("sharpen", "prove") and LOOK in command:
         step = "state"
     return say(f"gate.step.{step}", command=command)
+
+
+def _without_an_answer(situation: Situation) -> str:
+    """Return the turn's last check if it is one of ours that could not run. To name it again would help nobody."""
+    last = situation.checks(RUNNING, max(situation.start, situation.after(EditEffect.BEHAVIOR)))[-1:]
+    return next((check.command for check in last if check.verdict is Verdict.CANNOT_RUN), "")
 
 
 def _needs_a_look(edits: Sequence[SeenEdit], check: str | None, remedy: Remedy | None) -> bool:
@@ -139,7 +148,10 @@ def _through_truepass(program: str, action: str, check: str) -> str:
         if found[1] != "run" or action == "run":
             return f"{change_folder}{program} {command[found.start(1) :]}"
         command = found[3] or found[2].strip()
+    if len(parse(command).commands) > 1:
+        # The agent's own shell would split it.
+        command = shlex.quote(command)
     # After `--`, a leading `NAME=value` would be taken for the program.
-    if re.match(r"[A-Za-z_0-9]+=", command):
+    elif re.match(r"[A-Za-z_0-9]+=", command):
         command = f"env {command}"
     return f"{change_folder}{program} {action} -- {command}"

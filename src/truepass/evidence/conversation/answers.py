@@ -3,7 +3,7 @@
 import re
 from zlib import crc32
 
-from truepass.evidence.conversation.facts import Means, Result, SeenCheck
+from truepass.evidence.conversation.facts import Glimpse, Means, Result, SeenCheck
 
 FOR_LACK_OF_LOGIN = (401, 403, 407)
 REFUSALS = (*FOR_LACK_OF_LOGIN, 400, 404, 405, 422)
@@ -28,6 +28,10 @@ _BODIES = {
     403: r"(?is)\A.{0,80}\bforbidden\b",
     404: r"Cannot (?:GET|POST|PUT|PATCH|DELETE) /|\A\{\"\w+\": ?\"Not [Ff]ound\"\}|404 (?:page )?[Nn]ot [Ff]ound",
 }
+_MORE_THAN_A_GET = r"\?| -[a-zA-Z]*[XdFbuH]\b| -X[A-Z]| --(?:request|data|json|form|cookie|user|header)"
+# The element that is left for the app to mount on, or what Vite's dev server puts at the top of such a page.
+_SHELL = r"""<div id=["'](?:root|app)["']>\s*</div>|/@react-refresh|/@vite/client"""
+_RENDERED_BY_SERVER = r"""astro|_nuxt|svelte|<div id=["'](?:root|app)["']>\s*<(?!/)"""
 # These differ between two equal answers.
 _PASSING_LINES = r"(?im)^(?:< )?(?:date|x-request-id|x-response-time|etag|age):.*\n?|^.*(?:--:--:--|% Total).*\n?"
 
@@ -52,7 +56,19 @@ def with_answer(check: SeenCheck, output: str) -> SeenCheck:
     has_body = bool(re.sub(_STATUS, "", text).strip()) and " -I" not in check.command
     answer = _checksum(re.sub(_PASSING_LINES, "", output)) if has_body else 0
     detail = f"HTTP {status}" if status else text.partition("\n")[0][:_LONGEST_DETAIL]
-    return check._replace(status=status, answer=answer, detail=detail)
+    glimpse = None if re.search(_MORE_THAN_A_GET, check.command) else _glimpse_in(text, has_body=has_body)
+    return check._replace(status=status, answer=answer, detail=detail, glimpse=glimpse)
+
+
+def _glimpse_in(text: str, *, has_body: bool) -> Glimpse | None:
+    if not has_body:
+        return Glimpse.HEAD
+    if not re.match(r"(?i)<!doctype html|<html", text):
+        return None
+    if re.search(_SHELL, text) and not re.search(_RENDERED_BY_SERVER, text):
+        return Glimpse.SHELL
+    is_cut_early = len(text) < _LONGEST_READ and not re.search(r"(?i)<body|</html|<(?:h1|p|div|main)\b", text)
+    return Glimpse.HEAD if is_cut_early else None
 
 
 def _status_in(text: str, *, asks_for_status: bool) -> int:

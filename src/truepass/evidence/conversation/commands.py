@@ -106,11 +106,14 @@ class _Line:
         self._deciding = {id(simple) for simple in parsed.deciding}
         self._pipelines = {id(simple): each for each in parsed.pipelines for simple in each.commands}
         self._cds: list[int] = []
+        self._activations: list[int] = []
         self._checks: list[int] = []
         self._last_that_can_fail = 0
         for index, (simple, purpose) in enumerate(zip(self.commands, self.purposes, strict=True)):
             if simple.program == "cd":
                 self._cds.append(index)
+            if simple.activates_environment:
+                self._activations.append(index)
             if purpose in (*STATIC, *TESTING):
                 self._checks.append(index)
             if purpose is not Purpose.NOTHING and not simple.piped:
@@ -124,8 +127,10 @@ class _Line:
         if purpose in _WITHOUT_RESULT:
             return _check_without_result(simple, purpose, call)
         pipeline = self._pipelines.get(id(simple))
+        if self._was_cut_off_by_truepass(index, pipeline):
+            return None
         chain = _piped_from(simple, pipeline)
-        text = self._with_its_cd(index)
+        text = self._as_repeatable(index)
         check = SeenCheck(
             text,
             purpose,
@@ -146,11 +151,18 @@ class _Line:
         check = _unless_cut(with_result(check, call.output, code, seen=seen), chain)
         return check._replace(result=Result.UNREAD) if _lacks_its_ending(check, call) else check
 
-    def _with_its_cd(self, index: int) -> str:
-        """Return the command as it could be run again: without its pipes, and after the `cd` that it needs."""
-        text = self.commands[index].text[:_LONGEST_COMMAND]
-        cd = next((self.commands[at] for at in reversed(self._cds) if at < index), None)
-        return f"{cd.text[:_LONGEST_COMMAND]} && {text}"[:_LONGEST_COMMAND] if cd else text
+    def _as_repeatable(self, index: int) -> str:
+        """Return the command as it could be run again: without its pipes, and with its `cd` and virtual environment."""
+        latest = (next((at for at in reversed(kind) if at < index), None) for kind in (self._cds, self._activations))
+        needed = sorted(at for at in (*latest, index) if at is not None)
+        return " && ".join(self.commands[at].text[:_LONGEST_COMMAND] for at in needed)[:_LONGEST_COMMAND]
+
+    def _was_cut_off_by_truepass(self, index: int, pipeline: Pipeline | None) -> bool:
+        """Whether a verdict of ours, before a `&&`, was the last that the line printed and kept this from running."""
+        if not (self._call.exit and pipeline and pipeline.after == "&&") or self.commands[index].program == "truepass":
+            return False
+        is_last = re.search(r"(?m)^truepass: (?!pass)\w+ - .*\s*\Z", self._call.output[-1000:])
+        return bool(is_last) and any(simple.program == "truepass" for simple in self.commands[:index])
 
     def _has_own_exit_code(self, index: int) -> bool:
         """A bad exit code is most likely a command's own only if nothing but `echo` and the like comes after it."""
@@ -280,6 +292,8 @@ def _shows_result(call: Command, purpose: Purpose, chain: Sequence[Simple], pipe
     """Whether the agent saw how the first command of `chain` came out."""
     output = call.output
     is_discarded = len(output) < 40 and "/dev/null" in call.line.replace("2>/dev/null", "").replace("2> /dev/null", "")
+    # `curl -o /dev/null -w` throws the body away, and prints the status.
+    is_discarded = is_discarded and "http_code" not in chain[0].text
     has_output = bool(output.strip()) and not output.startswith("(Bash completed") and not is_discarded
     if has_output and purpose is Purpose.TEST and len(chain) > 1 and chain[1].program == "head":
         # The start of a run tells nothing of its end.

@@ -58,6 +58,15 @@ class Means(StrEnum):
     """A program that is not known to be the product, such as an issue tracker."""
 
 
+class Glimpse(StrEnum):
+    """How little of a page a plain GET showed."""
+
+    HEAD = "head"
+    """Its status or headers, or HTML that was cut before its body."""
+    SHELL = "shell"
+    """The empty page that a single-page app fills in the browser."""
+
+
 class SeenPrompt(NamedTuple):
     """A person's prompt: the facts after the last one are the present turn."""
 
@@ -118,6 +127,8 @@ class SeenCheck(NamedTuple):
     """The HTTP status that a request's answer shows."""
     answer: int = 0
     """A checksum of what a run or a request printed."""
+    glimpse: Glimpse | None = None
+    """Set if a request showed nothing of a page's content."""
     running: bool = False
     """The check had not ended when the transcript last told of it."""
 

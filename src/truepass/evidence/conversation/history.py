@@ -12,6 +12,7 @@ from truepass.evidence.conversation.facts import (
     CREATE_MARK,
     STASH_MARK,
     Fact,
+    Glimpse,
     Means,
     Result,
     SeenCheck,
@@ -27,7 +28,7 @@ from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
 
-_VERSION = 4
+_VERSION = 5
 _MOST_FACTS = 600
 _MOST_THROWAWAYS = 21
 _LOG_READ_WITHIN = 11
@@ -240,6 +241,7 @@ def _fact_from_json(kind: str, fields: list[Any]) -> Fact:
         verdict=Verdict(check.verdict) if check.verdict else None,
         control=Control(check.control),
         means=Means(check.means),
+        glimpse=Glimpse(check.glimpse) if check.glimpse else None,
         places=tuple(check.places),
         packages=tuple(check.packages),
         lacking=tuple(check.lacking),

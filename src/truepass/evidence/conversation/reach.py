@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
-from truepass.evidence.conversation.facts import Means, SeenCheck, SeenEdit
+from truepass.evidence.conversation.facts import Glimpse, Means, SeenCheck, SeenEdit
 from truepass.evidence.conversation.means import CLIENT_FOLDERS
 from truepass.evidence.conversation.prose import mentions
 
@@ -32,6 +32,14 @@ _PACKAGE_FOLDERS = ("packages", "apps", "services", "crates")
 _HEALTH_ROUTES = ("health", "healthz", "healthcheck", "ping", "ready", "readyz", "livez", "up", "version")
 # The "/api/quote" of "POST /api/quote fails", also inside a URL. A file's path has an ending, and is none.
 _ROUTE = r"(?:(?<![\w./<~:-])|(?<=localhost)|(?<=:\d{4}))(/[a-z][\w-]*+(?:/[\w{}:\[\]-]++)*+)(?![./]\w)"
+_TEMPLATES = (".html", ".htm", ".ejs", ".pug", ".hbs", ".erb", ".jinja", ".j2", ".twig", ".tmpl", ".astro", ".php")
+# Faults that a bare answer of the front page can show to be gone.
+_ABOUT_ANSWERING = (
+    r"""(?i)(?<!\d)[345]0\d(?!\d)|(?:^|[\s`'"]|localhost(?::\d+)?)/(?![\w/])|\b(?:home ?page|front page|landing"""
+    r"|start|boot|launch|crash|hang|time[sd]? ?out|deploy|refused|(?:is|went) down|server error"
+    r"|(?:not|\w+n't) (?:load|run|come up|respond)|headers|cors|csp|redirect|cookie|cach|port\b|proxy|title|meta\b)"
+    r"|기동|구동|실행|접속|안 ?[떠뜨켜열]|죽|헤더|리다이렉트|쿠키|포트|홈|메인|첫 ?화면"
+)
 _SYSTEM_FOLDERS = ("/home", "/users", "/tmp", "/usr", "/var", "/etc", "/opt", "/dev", "/private")
 
 
@@ -43,6 +51,8 @@ class Gap(StrEnum):
     ELSEWHERE = "elsewhere"
     """The tests are of another language or package, or the check looks at a database, a log or a snippet alone."""
     ROUTE = "other_route"
+    GLIMPSE = "only_answers"
+    """The request shows that the server answers, and nothing of a page."""
     UNKNOWN = "unknown_command"
 
 
@@ -80,6 +90,8 @@ def gap(check: SeenCheck, edit: SeenEdit, requests: Sequence[str] = ()) -> Gap |
             return None if is_edited or _is_named(check.key.partition(" ")[0], edit, requests) else Gap.UNKNOWN
         case _ if edit.styles:
             return Gap.STYLES
+        case Means.HTTP if _only_sees_an_answer(check, edit, requests):
+            return Gap.GLIMPSE
         case Means.HTTP:
             return Gap.ROUTE if _asks_elsewhere(check.places, edit, requests) else None
     return Gap.ELSEWHERE if _looks_elsewhere(check, edit) else None
@@ -143,6 +155,15 @@ def _is_in(package: str, folder: str, check: SeenCheck) -> bool:
 def _package_of(folder: str) -> str:
     first, *rest = folder.removeprefix(".").split("/")
     return f"{first}/{rest[0]}" if first in _PACKAGE_FOLDERS and rest else first
+
+
+def _only_sees_an_answer(check: SeenCheck, edit: SeenEdit, requests: Sequence[str]) -> bool:
+    """Whether the request fetched a page whose code runs in the browser, or used the front page as a health check."""
+    if not check.glimpse or re.search(_ABOUT_ANSWERING, " ".join(requests)):
+        return False
+    if edit.path.endswith(_COMPONENTS):
+        return check.glimpse is Glimpse.SHELL
+    return set(check.places) == {"/"} and not edit.path.endswith(_TEMPLATES)
 
 
 def _asks_elsewhere(paths: Sequence[str], edit: SeenEdit, requests: Sequence[str]) -> bool:

@@ -71,7 +71,7 @@ def with_result(check: SeenCheck, output: str, code: int | None, *, seen: bool) 
     if steps.intersection((*STATIC, Purpose.FORMAT)) and steps.isdisjoint((*TESTING, Purpose.RUN)):
         check = check._replace(purpose=Purpose.LINT)
     exit_note = f"exit {code}" if code else ""
-    if check.key.startswith("curl") and (code in _UNREACHED or output.strip() == "000"):
+    if check.key.startswith("curl") and (code in _UNREACHED or re.findall(r"(?m)^\d{3}$", output[:2000]) == ["000"]):
         return check._replace(result=Result.EMPTY, detail=exit_note)
     check = check._replace(only_started=_only_came_up(check, output))
     if check.key.startswith("gh "):
