@@ -44,6 +44,7 @@ def test_a_verdict_that_was_only_printed_is_read(project, agent):
 def test_an_issue_runs_its_comparison_again_and_a_clone_asks_first(project, agent):
     issue(project, "open", "header", "--symptom", "the header has the wrong colour")
     project.write({"index.html": RIGHT + "<p class=clock>12:00"})
+    assert answer(project, *ARGUMENTS, "--ignore", "html", code=3)["proof"] == "untested"
     assert answer(project, *ARGUMENTS, code=1)["proof"] == "refuted"
     matching = answer(project, *ARGUMENTS, "--ignore", ".clock")
     assert matching["proof"] == "exercised" and 'class="badge exercised"' in Path(matching["report"]).read_text()

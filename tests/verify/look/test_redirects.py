@@ -20,12 +20,15 @@ REPLACED = ("return render('report.html', n=lne(rows))", "return redirect(end)")
 AHEAD = ("return lne(rows)", "return redirect(end)\nreturn lne(rows)")
 
 
-def ruling(request, end, edit, *, now="Mug", earlier="Mug", failed_at=()):
+def ruling(request, end, edit, *, now="Mug", earlier="Mug", failed_at=(), writes=None):
     method, asked = request.split()
     before = Seen(is_down=True, status=500, hops=(Hop(method, asked), *(Hop("GET", url) for url in failed_at)))
     page = LoadedPage(end, 200, now, has_password=now == "Password")
-    landing = Landing((LoadedPage(end, 200, earlier),) * 2 if method == "POST" else (), (page, page))
-    after = Seen(status=200, hops=(Hop(method, asked), Hop("GET", end)), page=page, landing=landing)
+    writes = writes or int(method == "POST")
+    landing = Landing((LoadedPage(end, 200, earlier),) * 2 if writes else (), (page, page))
+    after = Seen(
+        status=200, hops=(Hop(method, asked), Hop("GET", end)), page=page, is_one_write=writes == 1, landing=landing
+    )
     return ruling_on(before, [after], lambda: edit_in({"app.py": edit}, file_names={"report.html"}))
 
 
@@ -41,6 +44,7 @@ def ruling(request, end, edit, *, now="Mug", earlier="Mug", failed_at=()):
         ("POST /orders/new", "/orders", ADDED, {"now": "Mug\nTea"}, None),
         ("POST /orders/1/delete", "/orders", GUARD, {"earlier": "Mug\nTea"}, None),
         ("POST /jobs", "/jobs", TYPO, {"earlier": "Failed: 2", "now": "Failed: 2\nBackup"}, None),
+        ("GET /delete/1", "/", TYPO, {"earlier": "Mug\nTea", "writes": 1}, None),
         ("GET /", "/users/sign_in", TYPO, {}, "login"),
         ("GET /", "/enter", TYPO, {"now": "Password"}, "login"),
         ("GET /", "/500.html", TYPO, {}, "error"),
@@ -54,6 +58,7 @@ def ruling(request, end, edit, *, now="Mug", earlier="Mug", failed_at=()):
         ("GET /", "/about", TYPO, {"failed_at": ["/dashboard"]}, "elsewhere"),
         ("GET /report", "/orders", STUB, {}, "elsewhere"),
         ("GET /orders/17", "/orders", TYPO, {}, "elsewhere"),
+        ("POST /orders/1/pay", "/orders", DROPPED, {"now": "Mug\nTea", "writes": 2}, "no_effect"),
         ("POST /contact", "/thanks", DROPPED, {}, "no_effect"),
         ("POST /contact", "/thanks", GUARD, {}, "no_effect"),
         ("POST /orders/new", "/orders", TYPO, {"earlier": "at 10:01", "now": "at 10:02"}, "no_effect"),

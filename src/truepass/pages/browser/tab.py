@@ -86,6 +86,8 @@ class Tab:
         self.status = 200
         self.hops: list[RequestOutcome] = []
         """The last request for the page itself, and those to which it was redirected."""
+        self.writes = 0
+        """How many requests may have changed data: all but a GET, and links that were answered with a redirect."""
         self.requests: dict[RequestOutcome, None] = {}
         """What became of each request but that for the page itself, in order and without repeats."""
         self.console: dict[ConsoleLine, None] = {}
@@ -323,6 +325,8 @@ class Tab:
             self._origins.add(urlsplit(request.url)._replace(path="", query="", fragment="").geturl())
         location = response.headers.get("location", "") if 300 <= response.status < 400 else ""
         outcome = RequestOutcome(request.method, request.url, request.resource_type, response.status, location)
+        if not request.redirected_from and (request.method != "GET" or (location and request.is_navigation_request())):
+            self.writes += 1
         if request.is_navigation_request() and request.frame == self.page.main_frame:
             self.status = response.status
             self.hops = [*self.hops, outcome] if request.redirected_from else [outcome]

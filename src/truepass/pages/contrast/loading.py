@@ -121,6 +121,7 @@ def _load(tab: Tab, loading: _Loading, viewports: Sequence[Viewport]) -> Iterato
     tab.is_awaited = lambda url: loading.without_query(url) not in _endless
     tab.visit(loading.source)
     _await_app(tab, loading)
+    tab.writes = 0
     has_typed = carry_out(tab, loading.acts)
     first_text = tab.shown_text()
     if loading.acts:
@@ -181,6 +182,7 @@ def _sight(tab: Tab, loading: _Loading, captured: PageCapture, first_text: str, 
         url=plain(tab.page.url),
         asked=plain(loading.source.url),
         hops=[*map(with_paths, tab.hops)],
+        writes=tab.writes,
         storage=tab.cookies() if loading.acts else None,
         title=markup.title,
         text=readable_text(captured, has_typed),

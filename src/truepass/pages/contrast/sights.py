@@ -24,6 +24,8 @@ class Sight:
     """The address that was loaded."""
     hops: Sequence[RequestOutcome] = ()
     """The last request for the page itself, and those to which it was redirected."""
+    writes: int = 0
+    """How many of the actions' requests may have changed data."""
     storage: Storage | None = field(default=None, repr=False)
     """The cookies after the actions."""
     title: str = ""

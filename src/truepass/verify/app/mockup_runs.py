@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
-from truepass.core.verdict import Proof
+from truepass.core.verdict import Proof, Verdict
 from truepass.evidence.entries import Entry, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.saved_commands import MOCKUP, SavedCommand
@@ -79,7 +79,7 @@ def _entry_data(
         command=request.line,
         cwd=folder,
         options=request.options,
-        misses_change=not _may_be_of(root, request.page),
+        misses_change=result.verdict is Verdict.SPEC_DEFECT or not _may_be_of(root, request.page),
         reason=str(reason(result)),
         reasons=reason(result).texts(),
         attempt=issue.attempt if issue else None,

@@ -16,7 +16,7 @@ from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Results
 from truepass.testruns.summary import strip_escapes
 from truepass.verify import obstacles
-from truepass.verify.app.curl import for_curl, headers_file, last_request
+from truepass.verify.app.curl import for_curl, headers_file, last_request, only_reads
 from truepass.verify.attempts import Attempt, StepResult, timed_out
 from truepass.verify.look.landings import loaded_page
 from truepass.verify.look.outputs import lines_of
@@ -57,7 +57,9 @@ def see_command(stage: Stage, look: Look) -> Attempt:
     is_down = bool(printed.crash) or printed.status >= 500
     seen = Seen(texts, printed=printed, is_down=is_down, status=printed.status, login_page=route_of(login))
     if hops := _hops(stage, line, head):
-        seen = seen._replace(hops=hops, page=loaded_page(hops[-1].url, printed.status, finished.output))
+        page = loaded_page(hops[-1].url, printed.status, finished.output)
+        is_one_write = hops[0].method != "GET" and only_reads(line.rpartition("curl")[0])
+        seen = seen._replace(hops=hops, page=page, is_one_write=is_one_write)
     if look.capture and shot.is_file():
         seen = _with_picture(seen, read_bytes(shot, limit=LARGEST_FILE))
     elif look.capture:

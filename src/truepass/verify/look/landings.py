@@ -27,7 +27,9 @@ class LandingWatch:
         own = stage.spec_copy.side.app_ports
         self._app = own.url() if own else ""
         self._origins = {f"{host}:{port}" for host in _LOOPBACK for port in own.by_name.values()} if own else set()
-        self._earlier = {view: self._twice(each.end, self._cookies()) for view, each in redirects.items() if each.sends}
+        self._earlier = {
+            view: self._twice(each.end, self._cookies()) for view, each in redirects.items() if each.may_write
+        }
 
     def added_to(self, attempt: Attempt) -> Attempt:
         """Return the attempt with a landing in each view that is watched."""

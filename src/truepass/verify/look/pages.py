@@ -118,6 +118,7 @@ def _as_seen(sight: Sight) -> Seen:
         status=sight.status,
         login_page=ended_at if is_led_away else "",
         hops=_hops(sight),
+        is_one_write=sight.writes == 1,
         page=LoadedPage(sight.url, sight.status, sight.text, sight.has_password),
     )
 

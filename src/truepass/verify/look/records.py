@@ -45,11 +45,17 @@ class Redirect(NamedTuple):
     """The page on which the request was made."""
     sends: bool
     """It is no GET."""
+    is_one_write: bool
     is_followed: bool
     avoids_page: bool = False
     """The address that failed on the base is no longer asked for."""
     was_answered: bool = False
     """The request itself succeeded, so only the page at the end is in question."""
+
+    @property
+    def may_write(self) -> bool:
+        """A link that is clicked may delete a row, as a form does."""
+        return self.sends or self.is_one_write
 
 
 class LoadedPage(NamedTuple):
@@ -61,7 +67,7 @@ class LoadedPage(NamedTuple):
 
 
 class Landing(NamedTuple):
-    """The end of a redirect, loaded twice after the request, and twice before one that sends data."""
+    """The end of a redirect, loaded twice after the request, and twice before one that may change data."""
 
     earlier: tuple[LoadedPage, ...]
     later: tuple[LoadedPage, ...]
@@ -91,6 +97,8 @@ class Seen(NamedTuple):
     """The last request for a page, and each address to which that was redirected."""
     page: LoadedPage | None = None
     """What was shown at the last of those."""
+    is_one_write: bool = False
+    """Only one request can have changed data, so any effect is its own."""
     landing: Landing | None = None
 
     @property

@@ -38,7 +38,7 @@ class RedirectRuling(NamedTuple):
             return True
         if stated.is_gone:
             return False
-        if self.doubt is Doubt.CAUGHT and self.redirect.sends and not _has_effect(self.landings):
+        if self.doubt is Doubt.CAUGHT and self.redirect.sends and not _has_effect(self.redirect, self.landings):
             # The code after a handler still says "Saved".
             return False
         was_there = any(stands_in(stated.words, page.text) for each in self.landings for page in each.earlier)
@@ -60,7 +60,9 @@ def ruling_on(before: Seen, after: Sequence[Seen], edit: Callable[[], EditShape]
     landings = [seen.landing for seen in after if seen.landing]
     page = after[0].page
     shown = page if page and redirect.is_followed and route_of(page.url) == route_of(redirect.end) else None
-    return RedirectRuling(redirect, _doubt(redirect, shown, landings, edit()), landings, redirect.sends or not shown)
+    return RedirectRuling(
+        redirect, _doubt(redirect, shown, landings, edit()), landings, redirect.may_write or not shown
+    )
 
 
 def _redirect_for_error(before: Seen, after: Seen) -> Redirect | None:
@@ -101,7 +103,14 @@ def _after_failed_request(before: Seen, after: Seen) -> Redirect | None:
 
 def _redirect(request: Hop, end: str, seen: Seen) -> Redirect:
     form = seen.sight.asked if seen.sight else request.url
-    return Redirect(request.url, end, form, sends=request.method != "GET", is_followed=not 300 <= seen.status < 400)
+    return Redirect(
+        request.url,
+        end,
+        form,
+        sends=request.method != "GET",
+        is_one_write=seen.is_one_write,
+        is_followed=not 300 <= seen.status < 400,
+    )
 
 
 def _without_ids(address: str) -> str:
@@ -120,10 +129,12 @@ def _doubt(redirect: Redirect, shown: LoadedPage | None, landings: Sequence[Land
         return Doubt.ELSEWHERE
     # The old code ended in this redirect too, and the edit only lets it get there.
     is_own_end = not edit.may_skip_work and not _leads_back(redirect)
+    if is_own_end or _has_effect(redirect, landings):
+        return None
     if redirect.sends:
-        return None if is_own_end or _has_effect(landings) else Doubt.NO_EFFECT
+        return Doubt.NO_EFFECT
     is_entrance = f"{route_of(redirect.end)}/".startswith(f"{route_of(redirect.asked)}/")
-    return None if is_own_end or (is_entrance and not edit.replaces_page) else Doubt.ELSEWHERE
+    return None if is_entrance and not edit.replaces_page else Doubt.ELSEWHERE
 
 
 def _dead_end(redirect: Redirect, page: LoadedPage | None, landings: Sequence[Landing]) -> Doubt | None:
@@ -143,8 +154,8 @@ def _dead_end(redirect: Redirect, page: LoadedPage | None, landings: Sequence[La
     return Doubt.ERROR if is_error or page.status >= 400 else None
 
 
-def _has_effect(landings: Sequence[Landing]) -> bool:
-    return bool(landings) and all(map(has_changed, landings))
+def _has_effect(redirect: Redirect, landings: Sequence[Landing]) -> bool:
+    return redirect.is_one_write and bool(landings) and all(map(has_changed, landings))
 
 
 def _leads_back(redirect: Redirect) -> bool:
