@@ -5,6 +5,7 @@ import pytest
 from tests.verify.app.orders import committed, here, need_browser
 from truepass.verify.look.edits import edit_in
 from truepass.verify.look.expectations import Stated
+from truepass.verify.look.landings import loaded_page
 from truepass.verify.look.records import Hop, Landing, LoadedPage, Seen
 from truepass.verify.look.redirects import ruling_on
 
@@ -74,6 +75,11 @@ def test_only_words_that_the_request_brings_settle_a_doubt():
     saved = ruling("POST /orders", "/orders", CAUGHT, now="Mug\nTea")
     assert saved.is_settled_by(Stated("Tea", False)) and not saved.is_settled_by(Stated("Mug", False))
     assert not ruling("POST /orders", "/orders", CAUGHT).is_settled_by(Stated("Added Tea", False))
+
+
+def test_a_buttons_value_is_among_the_words_of_a_page_and_a_token_is_not():
+    body = '<p>Tea &amp; cake<input value="k3" type="hidden"><input type=submit value="Unfollow"><script>n=1</script>'
+    assert loaded_page("/", 200, body).text == "Tea & cake\nUnfollow"
 
 
 SERVER = """

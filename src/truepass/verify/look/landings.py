@@ -16,6 +16,7 @@ from truepass.verify.scenes.stage import Stage
 _MOST_REDIRECTS = 10
 _LOOPBACK = ("localhost", "127.0.0.1")
 _MARKUP = re.compile(r"(?is)<(script|style)\b.*?</\1>|<[^<>]*>")
+_SHOWN_VALUE = re.compile(r"""(?i)<input\b(?![^<>]*type=["']?hidden)[^<>]*?\svalue=(?:"([^"]*)"|'([^']*)')[^<>]*>""")
 _PASSWORD_FIELD = re.compile(r"""(?i)\btype=["']?password""")
 
 
@@ -75,7 +76,9 @@ class LandingWatch:
 
 
 def loaded_page(url: str, status: int, body: str) -> LoadedPage:
-    lines = filter(None, map(str.strip, html.unescape(_MARKUP.sub("\n", body)).splitlines()))
+    """Read an answer's words, with those of its fields and buttons."""
+    text = _MARKUP.sub("\n", _SHOWN_VALUE.sub(r"\n\1\2\n", body))
+    lines = filter(None, map(str.strip, html.unescape(text).splitlines()))
     return LoadedPage(url, status, "\n".join(lines), has_password=bool(_PASSWORD_FIELD.search(body)))
 
 
