@@ -158,16 +158,14 @@ def test_issues(project):
 
 
 def test_specs(project):
-    example, spec, _page_scene = examples("specs")
-    draft, lint, approve, verify = commands(example)
-    project.commit({"shop.py": f"REFUSES = False{SERVER}", "PLAN.md": "# Coupons\n\n- A coupon works only once\n"})
-    play(project, draft)
-    (drafted,) = project.root.glob(".truepass/specs/*")
-    drafted.unlink()
-    project.write({".truepass/specs/coupons.yaml": spec})
-    play(project, [lint, approve])
+    draft, approve, verify = examples("writing-specs")
+    project.commit({"shop.py": f"REFUSES = False{SERVER}", "coupons.md": "# Coupons\n\n- A coupon works only once\n"})
+    replay(project, draft, exits=0)
+    project.write({".truepass/specs/coupons.yaml": examples("specs")[0]})
+    play(project, "truepass lint coupons")
+    replay(project, approve, exits=0)
     project.write({"shop.py": f"REFUSES = True{SERVER}"})
-    assert "2 scenes passed" in play(project, verify)[0]
+    replay(project, verify, exits=0)
 
 
 def test_pages(project):
@@ -189,7 +187,7 @@ def test_pages(project):
         play(project, live.replace(":3000", f":{server.server_port}"))
         server.shutdown()
 
-    scene = examples("specs")[2]
+    scene = examples("specs")[1]
     service = "{web: {start: python -m http.server --bind 127.0.0.1 $PORT, ready: /}}"
     spec = f"title: The profile\nservices: {service}\nscenes:\n{scene}"
     project.commit({"profile/index.html": FORGETFUL})

@@ -30,6 +30,7 @@ from truepass.pages.screen import WILDCARD, Screen, Shape, Text, Visibility
 _EDGE_MARGIN = 8
 """A line this near to the picture's lower edge may be cut through on one side and whole on the other."""
 _BESIDE_BAR = 32
+"""Pixels beside a docked bar that lies across a long picture. They are not compared."""
 _SAME_INK_COLOR = 60
 """Of 255."""
 _LEAST_INK = 0.45
