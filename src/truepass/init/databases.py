@@ -30,6 +30,8 @@ class DatabaseTrials:
         """The commands that must run before a plan's."""
         self.steps: list[InitStep] = []
         self._failed: set[str] = set()
+        self._barred: set[str] = set()
+        """The commands that must not run again, on any tables."""
         self._working: list[DatabasePlan] = []
 
     @cached_property
@@ -60,6 +62,8 @@ class DatabaseTrials:
 
     def _is_worth_trying(self, plan: DatabasePlan) -> bool:
         """A command that failed is not run again, except for a seed on other tables. A broken migration stays one."""
+        if not self._barred.isdisjoint(plan.setup):
+            return False
         if not plan.copies_schema:
             return self._failed.isdisjoint(plan.setup)
         return self._failed.intersection(plan.setup) == set(plan.seed)
@@ -69,7 +73,7 @@ class DatabaseTrials:
             return copies.now.start()
 
         if declined := self._announcer.first_declined(plan.offline):
-            self._failed.add(declined)
+            self._barred.add(declined)
             detail = say("init.database.declined", command=declined)
             self._note(InitStep(subject=InitSubject.DATABASE, state=InitState.FAILED, detail=detail))
             return False
@@ -83,7 +87,7 @@ class DatabaseTrials:
         try:
             failure = with_copies(project, project.snapshot.tree, preparation, set_up, commands=[])
         except WentOutside as error:
-            self._failed.add(error.command)
+            self._barred.add(error.command)
             detail, commands, advice = error.reason, (), (say("init.do.add_by_hand"),)
         except OBSTACLES as error:
             obstacle = as_obstacle(error)
