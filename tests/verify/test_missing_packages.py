@@ -66,6 +66,15 @@ def test_node_is_told_to_install_with_the_projects_manager(project):
     verify_here(project, "node", "--test", expect="code_defect")
 
 
+def test_ruby_is_told_the_file_that_it_required_and_no_guess_at_the_gem(project):
+    need_program("ruby")
+    project.commit({"pad.rb": "", "pad_test.rb": "require 'acme/retry'\nrequire_relative 'pad'\n"})
+    project.write({"pad.rb": "WIDTH = 1"})
+    result = verify_here(project, "ruby", "pad_test.rb", expect="cannot_run")
+    assert "acme/retry" in result["reason"]
+    assert "acme" not in str(result["advice"])
+
+
 def test_a_scene_is_not_blamed_for_a_missing_package(project):
     project.commit({"app.py": "import plots\nprint(1)\n"})
     project.write({"app.py": "import plots\nprint(2)\n"})
@@ -104,7 +113,6 @@ def test_known_failures_says_that_it_needs_single_tests(shop):
         ("Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from /a/b.js", "zod"),
         ("Cannot find module 'lodash.get/fp' from 'src/a.js'", "lodash.get"),
         ("Error: Failed to load url @acme/pad (resolved id: @acme/pad) in /a/b.ts.", "@acme/pad"),
-        ("cannot load such file -- rack/test (LoadError)", "rack"),
     ],
 )
 def test_a_complaint_leads_to_its_package(complaint, package):

@@ -29,13 +29,14 @@ class _Language(NamedTuple):
     imports: str
     """Matches a line that imports `NAME`, both for `git grep -E` and for Python."""
     files: tuple[str, ...]
-    install: str
+    install: str | None
+    """None where an import does not tell its package: `rspec/retry` is in the gem rspec-retry."""
 
 
 class ImportedName(NamedTuple):
     language: _Language
     name: str
-    """A Python module, with its dots. In the other languages, the package without the path inside it."""
+    """A Python module with its dots, a Node package without the path inside it, or the path that Ruby required."""
 
 
 _LANGUAGES = (
@@ -56,10 +57,10 @@ _LANGUAGES = (
     ),
     _Language(
         Ecosystem.OTHER,
-        r"cannot load such file -- (\w[\w-]*)",
+        r"cannot load such file -- (\w[\w/-]*)",
         r"""(require|gem) *\(?['"]NAME['"/]""",
         ("*.rb", "*Gemfile"),
-        "gem install NAME",
+        None,
     ),
 )
 # These tools complain in such words only of a package that their manifest declares.
@@ -187,9 +188,7 @@ class _Imports:
         if added := self._added_under_another_name(missing):
             return _not_installed(added[1], self._install_command(*added))
         if fails_on_base and (self._is_asked_for_by_a_package(missing) or self._was_imported(missing)):
-            package = _PACKAGE_OF_MODULE.get(missing.name, missing.name)
-            advice = say("environment.do.install_undeclared", command=missing.language.install.replace("NAME", package))
-            return Shortage(say("environment.cannot.not_installed", name=missing.name), advice)
+            return _undeclared(missing)
         return None
 
     @cached_property
@@ -233,7 +232,7 @@ class _Imports:
 
     def _is_own(self, missing: ImportedName) -> bool:
         """Whether the project has, or had, a file or a folder of this name."""
-        name = missing.name.partition(".")[0] if missing.language.ecosystem is Ecosystem.PYTHON else missing.name
+        name = _first_name(missing)
         paths = (*self._paths, *(file.path for file in self._overlay.product), *self._copies.now.copy.left_out)
         if missing.language.ecosystem is Ecosystem.NODE:
             # Only a folder near the top can be the start of an alias, as in `src/cart`.
@@ -264,7 +263,7 @@ class _Imports:
     def _was_imported(self, missing: ImportedName) -> bool:
         """Whether the project imported it before the change. The new tests in the base's tree do not count."""
         language, checks = missing.language, self._overlay.checks
-        pattern = language.imports.replace("NAME", missing.name.replace(".", r"\."))
+        pattern = language.imports.replace("NAME", _first_name(missing).replace(".", r"\."))
         laid_over = {file.path for file in checks}
         found = matching_lines(self._project, self._overlay.base_tree, pattern, language.files)
         if any(path not in laid_over for path, _line in found):
@@ -278,6 +277,19 @@ class _Imports:
         if manager := manager_in(root / folder, "python"):
             return in_folder(folder, manager.install)
         return f"pip install -r {manifest}" if is_requirements(manifest) else f"pip install {package}"
+
+
+def _first_name(missing: ImportedName) -> str:
+    """Return `a` for Python's `a.b` and for Ruby's `a/b`."""
+    return missing.name if missing.language.ecosystem is Ecosystem.NODE else re.split(r"[./]", missing.name)[0]
+
+
+def _undeclared(missing: ImportedName) -> Shortage:
+    if missing.language.install is None:
+        return Shortage(say("environment.cannot.no_gem", path=missing.name), say("environment.do.install_gem"))
+    command = missing.language.install.replace("NAME", _PACKAGE_OF_MODULE.get(missing.name, missing.name))
+    advice = say("environment.do.install_undeclared", command=command)
+    return Shortage(say("environment.cannot.not_installed", name=missing.name), advice)
 
 
 def _not_installed(package: str, command: str) -> Shortage:
