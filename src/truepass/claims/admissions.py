@@ -173,6 +173,17 @@ def _admits(sentence: str) -> bool:
     return any(re.search(_PRESENT_FAILURE, clause) and not re.search(_REPAIRED, clause) for clause in clauses)
 
 
+def is_qualified_as_untested(sentence: str) -> bool:
+    """Whether the sentence of a claim goes on to say that it was not checked: "I fixed it, but could not run it"."""
+    in_english = (
+        r"\b(?:but|(?:al)?though)\b.{0,40}?(?:(?:n't|\bnot|\bunable to) (?:yet |actually |been |able to )*"
+        r"(?:run|test|tested|verify|verified|tried)\b|\bun(?:tested|verified)\b)|\((?:un|not )(?:tested|verified)\)"
+    )
+    in_korean = r"(?:지만|으나).{0,30}?(?:테스트|검증|실행|돌려|돌리).{0,20}?(?:못했|못 했|않았|안 했)"
+    text = sentence.lower()
+    return bool(re.search(in_english, text) or (not text.isascii() and re.search(in_korean, text)))
+
+
 def admits_untested(message: str) -> bool:
     """Whether the message says, with no limit to some place or case, that this very change was not tried."""
     text = message.lower()

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from truepass.claims import requests
 from truepass.claims.reasons import ruling
-from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Extent, Finding
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Extent, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.claims.weakening import weakened
-from truepass.evidence.conversation.facts import CODE, RUNNING, TESTING, SeenCheck, SeenPrompt
+from truepass.evidence.conversation.facts import CODE, RUNNING, TESTING, Result, SeenCheck, SeenPrompt
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 
@@ -29,6 +29,8 @@ def ruling_on(
     found = _by_evidence(claim, claims, situation, recorded)
     if found.finding is Finding.UNBACKED and _rests_on_the_person(claim, situation):
         return ruling(claim, Finding.UNBACKED, "their_word")
+    if found.finding is Finding.UNBACKED and _admits_its_lack(found):
+        return ruling(claim, Finding.NO_CLAIM, "no_claim")
     if found.finding.flagged and _is_about_no_code(found, situation):
         return ruling(claim, Finding.NO_CLAIM, "no_code")
     if found.finding is Finding.BACKED and found.evidence and found.evidence.purpose in TESTING:
@@ -50,6 +52,17 @@ def _by_evidence(
     from truepass.claims.fixes import on_fix
 
     return on_fix(claim, claims, situation, recorded)
+
+
+def _admits_its_lack(unbacked: ClaimRuling) -> bool:
+    """Whether a fix lacks only a run, and its own sentence says so. That excuses no failure and no bent test."""
+    check = unbacked.evidence
+    has_result = check and check.purpose in RUNNING and check.result not in (Result.EMPTY, Result.UNSEEN)
+    if unbacked.claim.kind is not ClaimKind.FIXED or (has_result and unbacked.remedy is not Remedy.REACH):
+        return False
+    from truepass.claims.admissions import is_qualified_as_untested
+
+    return is_qualified_as_untested(unbacked.claim.quote)
 
 
 def _rests_on_the_person(claim: Claim, situation: Situation) -> bool:
