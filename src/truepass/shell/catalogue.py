@@ -62,7 +62,9 @@ PROGRAMS = {
         virtualenv apt apt-get dpkg brew yum dnf apk gem bundle rustup nvm pyenv asdf corepack pre-commit go:mod go:get
         playwright:install cypress:install service supervisorctl git:rebase git:merge git:pull git:checkout git:switch
         git:cherry-pick diskutil mount umount defaults xattr codesign ssh-add ssh-keygen gpg changeset
-        wrangler:deploy vercel:deploy fly:deploy firebase:deploy
+        wrangler:deploy vercel:deploy fly:deploy firebase:deploy docker:start docker:restart docker:compose:up
+        docker:compose:start docker:compose:restart docker-compose:up docker-compose:start docker-compose:restart
+        podman:start systemctl:start systemctl:restart supabase:start
     """,
     Purpose.NOTHING: """
         echo printf true false : cd pushd popd sleep wait exit return export unset set source . alias read local declare

@@ -11,6 +11,10 @@ _OUTSIDE = (
     r"|selenium|child_process|os/exec|net/http|database/sql|bun:sqlite|Net::HTTP|importlib|runpy|os\.system|Bun\.spawn)\b"
     r"|\b(?:fetch|exec|eval|system)\(|\bhttps?\.(?:get|request)\("
 )
+_DATABASE_DRIVERS = (
+    r"(?<![\w./-])(?:(?:better-)?sqlite3|(?:bun|node):sqlite|psycopg2?|asyncpg|pymysql|pymongo|duckdb"
+    r"|(?<=['\"])(?:pg|mysql2|mongodb)(?=['\"/]))\b"
+)
 _FILES = r"\bopen\(|read_text|read_bytes|readFile|\bos\.path|\bPath\(|\bglob\b|\bstdin\b|existsSync|File\.|\.json['\"]"
 _DATA_MODULES = frozenset({"yaml", "toml", "tomli", "ruamel", "jsonschema", "lxml", "bs4", "js-yaml", "json"})
 _NODE_MODULES = frozenset({"fs", "fs/promises", "path", "assert", "util", "os", "crypto", "url", "process", "set"})
@@ -29,6 +33,13 @@ def purpose_of_snippet(code: str) -> Purpose:
         only_loads = all(re.fullmatch(_IMPORT_OR_PRINT, part[:300]) for part in re.split(r"[;\n]", code))
         return Purpose.BUILD if only_loads else Purpose.RUN
     return Purpose.READ if re.search(_FILES, code) else Purpose.NOTHING
+
+
+def only_queries(code: str) -> bool:
+    """Whether the code asks a database through its driver, and uses nothing else of the product or of a service."""
+    # A module of the standard library takes the driver's place, so that each import stays well formed.
+    rest, drivers = re.subn(_DATABASE_DRIVERS, "os", re.sub(r"(?<=mysql2)/promise", "", code))
+    return bool(drivers) and not re.search(_OUTSIDE, re.sub(r"\.exec\(", "", rest)) and not _imports_product(rest)
 
 
 def _imports_product(code: str) -> bool:

@@ -8,6 +8,7 @@ from truepass.agents.trace import CUT_OFF, Command
 from truepass.evidence.conversation.answers import with_answer
 from truepass.evidence.conversation.edits import LONGEST_PATH
 from truepass.evidence.conversation.facts import (
+    RED,
     RUNNING,
     STATIC,
     TESTING,
@@ -20,6 +21,7 @@ from truepass.evidence.conversation.layout import ProjectLayout, is_rooted
 from truepass.evidence.conversation.means import with_means
 from truepass.evidence.conversation.results import has_timed_out, with_count_of_runner, with_result, with_summary
 from truepass.evidence.conversation.selection import excludes_tests, key_of, scope_of
+from truepass.evidence.conversation.set_up import variables_of, with_what_it_lacked
 from truepass.evidence.conversation.shell_edits import ShellEdits, written_files
 from truepass.shell import Pipeline, Purpose, Simple, parse, purpose_of
 from truepass.shell.programs import inline_code
@@ -140,6 +142,7 @@ class _Line:
             repeatable=len(text) < _LONGEST_COMMAND and not simple.stdin,
             id=call.id,
             running=call.running,
+            variables=variables_of(self.commands[max(index - _MOST_CHECKS, 0) : index + 1]),
         )
         if purpose in TESTING:
             check = check._replace(scope=scope_of(simple.words), excludes=excludes_tests(simple.words))
@@ -149,6 +152,8 @@ class _Line:
         code = call.exit if self._has_own_exit_code(index) else None
         seen = _shows_result(call, purpose, chain, pipeline) and not self._may_not_have_run(index, pipeline)
         check = _unless_cut(with_result(check, call.output, code, seen=seen), chain)
+        if check.result in RED:
+            check = with_what_it_lacked(check, call.output)
         return check._replace(result=Result.UNREAD) if _lacks_its_ending(check, call) else check
 
     def _as_repeatable(self, index: int) -> str:

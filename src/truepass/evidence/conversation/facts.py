@@ -131,6 +131,12 @@ class SeenCheck(NamedTuple):
     """Set if a request showed nothing of a page's content."""
     running: bool = False
     """The check had not ended when the transcript last told of it."""
+    variables: int = 0
+    """A checksum of the variables that its command line set for it."""
+    lacks_module: bool = False
+    """It failed on an import."""
+    lacks_server: bool = False
+    """It failed on a connection that was refused."""
 
     @property
     def evidence(self) -> EvidenceClass:

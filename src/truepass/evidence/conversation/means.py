@@ -8,6 +8,7 @@ from truepass.evidence.conversation.layout import ProjectLayout
 from truepass.evidence.conversation.prose import mentions
 from truepass.shell import Purpose, Simple
 from truepass.shell.programs import inline_code, is_unknown, operands, tool_name
+from truepass.shell.snippets import only_queries
 
 CLIENT_FOLDERS = ("frontend", "client", "webapp", "ui")
 """At the top of a project, these hold a package of its own, which the tests at the root may well leave out."""
@@ -64,7 +65,7 @@ def _of_snippet(check: SeenCheck, code: str) -> SeenCheck:
         return check._replace(means=Means.BROWSER)
     if mentions(code, _HTTP_CALLS) and (paths := _paths_in(code)):
         return check._replace(means=Means.HTTP, places=paths)
-    return check._replace(means=Means.SNIPPET)
+    return check._replace(means=Means.DATABASE if only_queries(code) else Means.SNIPPET)
 
 
 def _paths_in(text: str) -> tuple[str, ...]:

@@ -87,6 +87,8 @@ def with_summary(check: SeenCheck, output: str) -> SeenCheck | None:
     summary = _summary_for(check.purpose, output)
     if not summary:
         return None
+    if summary.failed and not summary.passed and _names_no_test(check, output):
+        return check._replace(purpose=Purpose.TEST, result=Result.EMPTY, detail=summary.line[:_LONGEST_DETAIL])
     if summary.failed:
         check = check._replace(failing=tuple(dict.fromkeys(re.findall(_FAILED_TEST, output)))[:20])
     return check._replace(
@@ -97,6 +99,15 @@ def with_summary(check: SeenCheck, output: str) -> SeenCheck | None:
         numbers=_numbers_of_tests(output) + tuple(map(int, re.findall(_COUNT_AFTER_WORD, summary.line))),
         detail=summary.line[:_LONGEST_DETAIL],
     )
+
+
+def _names_no_test(check: SeenCheck, output: str) -> bool:
+    """Whether the command named a test that does not exist. unittest counts that as a test that ran and failed."""
+    if "_FailedTest" not in output:
+        return False
+    absent = re.findall(r"(?:No module named|has no attribute) '([\w./]+)'", output)
+    named = set(re.split(r"[ ./]", check.key)[1:])
+    return bool(absent) and all(named.issuperset(re.split(r"[./]", name)) for name in absent)
 
 
 def with_count_of_runner(check: SeenCheck, output: str, runner: str) -> SeenCheck:

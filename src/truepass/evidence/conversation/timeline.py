@@ -18,13 +18,12 @@ from truepass.evidence.conversation.facts import (
     is_exact,
 )
 from truepass.evidence.conversation.selection import names_tests
+from truepass.evidence.conversation.set_up import was_cured_by_set_up
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
 
 _SHORTEST_REQUEST = 16
-_INSTALLING = frozenset({"install", "i", "ci", "sync"})
-_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml", "Gemfile")
 
 
 def is_follow_up(prompt: str) -> bool:
@@ -120,7 +119,7 @@ class Timeline:
                 is_edited = is_edited or not fact.test or check.purpose in STATIC
             elif isinstance(fact, SeenCheck) and is_edited and _takes_in(check, fact):
                 if fact.result in RED and self._shows_the_fault(fact, place):
-                    return not self._was_cured_by_set_up(fact, place, self.place_of(check))
+                    return not was_cured_by_set_up(fact, self.facts[place + 1 : self.place_of(check)], check)
                 if fact.result is Result.PASSED and fact.key == check.key:
                     return False
         return False
@@ -138,15 +137,6 @@ class Timeline:
             return True
         # After a first try at the fix, a check made for the fault still shows it. An old test shows what the try broke.
         return failure.purpose not in STATIC and (not counts or any(edit.tests_added > 0 for edit in edits))
-
-    def _was_cured_by_set_up(self, failure: SeenCheck, place: int, until: int) -> bool:
-        """Whether a check that never got to a test's assertion was followed by an installation, not only by a fix."""
-        if failure.summary and "fail" in failure.summary.line.lower():
-            return False
-        chores = self.checks((Purpose.CHORE,), place, until)
-        edits = [fact for fact in self.facts[place:until] if changes_behavior(fact)]
-        is_declared = any(edit.path.endswith(_MANIFESTS) for edit in edits)
-        return not is_declared and any(_INSTALLING.intersection(chore.command.split()[1:4]) for chore in chores)
 
     def place_of(self, check: SeenCheck) -> int:
         return next(index for index in reversed(range(len(self.facts))) if self.facts[index] is check)
