@@ -1,4 +1,8 @@
-"""Reading a record: one that truepass wrote, one edited or merged since, or one kept by hand from the start."""
+"""Reading a record: one that truepass wrote, one edited or merged since, or one kept by hand from the start.
+
+One kept by hand has English or Korean headings, or `Label:` lines. It is closed if its status says so, or if it has no
+status, names a fix and leaves nothing to check. Of the commands in it, only test runs are run again.
+"""
 
 import os
 import re

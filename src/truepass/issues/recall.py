@@ -1,4 +1,8 @@
-"""What was declared fixed before: in issues, and in the claims that the hook stored by itself."""
+"""What was declared fixed before: in issues, and in the claims that the hook stored by itself.
+
+Recall compares words and uses no embedding model. It runs in the hook at every prompt, where loading one would cost
+seconds.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""A model behind an agent's CLI, under the user's login, without the agent's tools, skills or hooks."""
+"""A model behind an agent's CLI, under the user's login, without the agent's tools, skills or hooks.
+
+The schema goes into the prompt and not into a flag: Gemini CLI has none, and Codex does not validate.
+"""
 
 import re
 from contextlib import ExitStack

@@ -76,7 +76,10 @@ def _since_issue(project: Project, issue: IssueLabel | None, warnings: list[Mess
 
 
 def _since_issue_snapshot(project: Project, issue: IssueLabel) -> Change | None:
-    """The snapshot is a better base than the issue's commit, since it holds the uncommitted work of that day."""
+    """The snapshot is a better base than the issue's commit, since it holds the uncommitted work of that day.
+
+    It is of no use if no code has changed since, and it is gone in another clone or after two weeks.
+    """
     store = project.store
     # The id comes from a committed record, and must not reach git as an option.
     if not issue.tree.isalnum():

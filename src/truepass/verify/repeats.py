@@ -1,4 +1,8 @@
-"""Running a check again on one side: to count its failures, or to confirm what one attempt showed."""
+"""Running a check again on one side: to count its failures, or to confirm what one attempt showed.
+
+A confirmation is a new process or a new module registry, and never a second call of the test. A hash seed or a value
+drawn at import would otherwise repeat its luck.
+"""
 
 import time
 from collections.abc import Callable, Sequence

@@ -1,4 +1,8 @@
-"""Putting a task's skills where an agent finds them, with the plugins and shared files that they belong to."""
+"""Putting a task's skills where an agent finds them, with the plugins and shared files that they belong to.
+
+A plugin gets a folder of its own, and its skills are linked from the agent's. Put where its relative paths would lead,
+a plugin's `settings.json` would configure the agent.
+"""
 
 import os
 import re

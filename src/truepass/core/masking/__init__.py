@@ -2,6 +2,10 @@
 
 A secret is found by its value (`sources`, `search`) or by what surrounds it (`shapes`, `assignments`). Masking replaces
 the secret alone, never a quote or a line end, so JSON and XML stay valid. Masking twice changes nothing.
+
+The patterns are our own, since the maintained sets are made to scan repositories. detect-secrets adds 8 MB and takes
+0.2 s to load its rules, twice the time of a whole stop; Gitleaks and TruffleHog are programs of their own. None looks
+for a known value that is escaped or cut.
 """
 
 import codecs

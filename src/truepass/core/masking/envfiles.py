@@ -1,4 +1,7 @@
-"""Finding a project's `.env` files, and reading their variables."""
+"""Finding a project's `.env` files, and reading their variables.
+
+One pattern reads them, and yields every reading that a loader might give a value, where a library would choose one.
+"""
 
 import os
 import re

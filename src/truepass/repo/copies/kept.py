@@ -2,6 +2,8 @@
 
 A copy is moved out to be used, and moved back once all that ran in it has been cleaned away. So no two runs share one,
 one that was killed is never kept, and each use has a new path, by which no tool's cache knows it.
+
+This is the one way to be quick on every platform. An overlay needs namespaces, and a clone a file system that has them.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Running many commands one after another under one supervisor, and watching their output as it comes."""
+"""Running many commands one after another under one supervisor, and watching their output as it comes.
+
+The supervisor is reused because a new interpreter for each run of an agent would cost more than all the rest.
+"""
 
 import marshal
 import os

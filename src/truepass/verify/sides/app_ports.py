@@ -1,6 +1,8 @@
 """The ports of one side's app, which take the place of the usual ones wherever the project's files name those.
 
 A proxy, a CORS origin or a test's base address would otherwise lead to the user's dev server, or to the other side.
+
+To redirect the connections instead would need Linux, and would leave the origin wrong.
 """
 
 import re
