@@ -206,6 +206,34 @@ def test_a_picture_that_is_too_wide_is_not_mended_by_cutting_it_off(sites, css, 
     assert (bool(found.mended), found.broke) == (is_mended, ())
 
 
+def test_an_old_fault_of_layout_does_not_excuse_a_new_one(sites):
+    def page(css, more=""):
+        return f"""<!doctype html><style>.row {{ display: flex }} .row * {{ flex: none }} .wide {{ width: 900px }}
+            p {{ width: 60px; white-space: nowrap; border: 1px solid }} li {{ overflow: hidden; white-space: nowrap }}
+            li:first-child {{ width: 40px }} {css}</style>
+            <div class=row><div class=wide>Plan <h2>Heading</h2><h3 style="width: 700px">Inner</h3></div>{more}</div>
+            <a>Link</a><p>Out of its own box</p><ul><li>First of the rows<li>Second of the rows</ul>"""
+
+    def broke(css, more=""):
+        found = contrast([before], [sites[1].show(page(css, more))])
+        assert not found.mended
+        return [(one.kind, str(one.element).split("'")[1]) for one in found.broke]
+
+    before = sites[0].show(page(""))
+    assert broke(".wide { width: 200px } h3 { max-width: 100% } a { display: block; width: 3000px }") == [
+        ("overflow", "Link")
+    ]
+    assert broke("a { display: block; width: 600px } p { color: white } li { width: 40px }") == [
+        ("overflow", "Link"),
+        ("invisible", "Out of its own box"),
+        ("clipped", "Second of the rows"),
+    ]
+    assert broke("h2 { width: 2000px }") == [("overflow", "Heading")]
+    # What the old fault hid, or only pushes along, is no new one.
+    assert not broke(".wide { width: 200px }")
+    assert not broke(".wide { width: 950px }", "<button>More</button>")
+
+
 def test_errors_are_known_again_and_are_not_mended_by_hiding_them(sites):
     base, now = sites
 
@@ -223,7 +251,11 @@ def test_errors_are_known_again_and_are_not_mended_by_hiding_them(sites):
     assert [one.kind for one in contrast([before], [sound]).mended] == ["server_error", "console_error"]
     assert [one.kind for one in contrast([sound], [before]).broke] == ["server_error", "console_error"]
     assert not contrast([sound], [before, sound]).broke
-    assert not contrast([before], [now.show(site("console.warn('No order 17')", total=(404, "")))]).differs
+    refusing = now.show(site("console.warn('No order 17')", total=(404, "")))
+    assert lines(contrast([before], [refusing]).findings) == ["GET /api/total: the status was 500, now 404"]
+    assert "GET /api/total: answers with status 500" in lines(contrast([refusing], [before]).broke)
+    lost, other = base.show(site("null.total")), now.show(site("null.title"))
+    assert "'title'" in lines(contrast([lost], [other]).broke)[0]
     assert not contrast([before], [now.show(site("", total="40", rows=()))]).mended
 
 
@@ -232,6 +264,10 @@ def test_a_page_that_is_down_is_one_finding_and_a_login_does_not_mend_it(sites):
     down, up = base.show((500, "Boom")), now.show(shop())
     assert lines(contrast([down], [up]).findings) == ["page: answers with status 500"]
     assert contrast([down], [up]).mended
+    missing = now.show((404, "Not Found"))
+    found = contrast([down], [missing])
+    assert lines(found.findings) == lines(found.changes) == ["page: the status was 500, now 404"]
+    assert contrast([missing], [down]).broke and contrast([missing], [missing]).still_broken
     for evasion in ({"/": (302, "/login"), "/login": "Sign in <input type=password>"}, "Something went wrong"):
         found = contrast([down], [now.show(evasion)])
         assert found.changes and not found.mended

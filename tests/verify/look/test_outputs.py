@@ -54,6 +54,8 @@ def test_a_change_is_found_beside_what_varies_and_named_by_its_line():
         (run(status=200), run(status=404), False, "broke"),
         (run(status=200), run(status=401), False, None),
         (run(status=500), run(status=502), False, "still_broken"),
+        (run(code=22, status=404), run(code=22, status=500), False, "broke"),
+        (run(code=2), run(code=1, crash="KeyError"), False, "broke"),
         (run(code=2, is_new=True), run(), False, None),
         (run(code=2, is_new=True), run(code=1, crash="KeyError"), False, "broke"),
         (run(status=200), run(status=500), True, "broke"),

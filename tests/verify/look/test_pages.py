@@ -82,11 +82,12 @@ def test_a_new_button_is_held_against_the_errors_that_the_base_had_without_it(pr
     old = "<p id=note>Orders</p><script>null.show</script>"
     button = "<button onclick=\"note.textContent='Saved'\">Save</button>"
     project.commit({"index.html": old})
-    project.write({"index.html": old + button + "<script>null.checkout</script>"})
+    project.write({"index.html": old + button + "<script>null.checkout</script><hr width=900>"})
     (view,) = here(project, "look", "/", *ONE_SIZE, "--do", "click Save", "--expect", "Saved", expect="code_defect")[
         "views"
     ]
     assert "checkout" in str(view["broke"]) and "show" in str(view["still_broken"])
+    assert "overflow" in kinds(view, "broke")
 
 
 @pytest.mark.parametrize(
@@ -116,6 +117,15 @@ def test_a_page_that_answered_500_is_mended(project):
     project.write(shop())
     result = here(project, "look", "http://localhost:3000/orders", *ONE_SIZE, expect="pass")
     assert (result["proof"], kinds(result["views"][0], "mended")) == ("proven", ["server_error"])
+
+
+def test_a_500_that_is_now_a_404_is_a_change_which_only_stated_words_prove(project):
+    committed(project, files={"shop.py": "def title():\n    return 1 / 0\n"})
+    project.write({"server.py": SERVER.replace('"Server error", 500', '"Not Found", 404')})
+    bare = here(project, "look", "/orders", *ONE_SIZE, expect="pass")
+    assert bare["proof"] == "exercised" and "only if the page should not exist" in bare["warnings"][0]
+    stated = here(project, "look", "/orders", *ONE_SIZE, "--expect", "Not Found", expect="pass")
+    assert (stated["proof"], stated["warnings"], stated["views"][0]["still_broken"]) == ("proven", [], [])
 
 
 def test_a_proof_on_a_named_page_names_the_other_routes_that_the_change_serves(project):

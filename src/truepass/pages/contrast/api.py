@@ -43,6 +43,7 @@ def contrast(before: Sequence[Sight], after: Sequence[Sight]) -> ViewContrast:
     facts = list(_changed_facts(before, after, ("status", "url", "title") if changes else ("url",)))
     if not changes and not faults.differs:
         facts += _changed_outage(before, after)
+    facts += faults.refused
     doubts = [doubt for sight in (after[0], before[0]) for doubt in (*sight.doubts, *_unreached(sight))]
     is_firm = not facts and not faults.broke and _load_alike(before[0], after[0])
     return ViewContrast(
@@ -87,6 +88,8 @@ def _changed_outage(before: Sequence[Sight], after: Sequence[Sight]) -> list[Pag
     if len(was) > 1 or len(now) > 1 or was.keys() == now.keys():
         return []
     detail = say("contrast.fact.outage", was=was.popitem()[1], now=now.popitem()[1])
+    if before[0].status >= 400 and after[0].status >= 400:
+        detail = say("contrast.fact.status", was=before[0].status, now=after[0].status)
     return [PageFinding(PROPERTY, say("pages.role.page"), detail)]
 
 

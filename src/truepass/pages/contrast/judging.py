@@ -7,22 +7,26 @@ other, and it is mended only if what had it is still there.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from truepass.core.matchers.page import route_of
 from truepass.core.messages import Message, say
 from truepass.pages.contrast.changes import PageChanges
+from truepass.pages.contrast.counterparts import is_old_breakage, load_counterpart, may_be_same_breakage
 from truepass.pages.contrast.elements import PageElement
-from truepass.pages.contrast.layout_faults import LayoutFault, broken_image, find_layout_faults, is_shortened
+from truepass.pages.contrast.layout_faults import (
+    LayoutFault,
+    broken_image,
+    find_layout_faults,
+    find_wide_parts,
+    is_shortened,
+)
 from truepass.pages.contrast.load_faults import LoadFault, error_key, find_load_faults, find_outage, request_key
-from truepass.pages.contrast.records import PageFaultKind, PageFinding
+from truepass.pages.contrast.records import PROPERTY, PageFaultKind, PageFinding
 from truepass.pages.contrast.reporting import counted, together
 from truepass.pages.contrast.sights import Sight
 from truepass.pages.screen import Visibility
 from truepass.pages.signs import is_apology
 
-_SAME_ERROR = 0.75
-"""Two errors whose words are this alike are one that was reworded."""
 _PAGE_WITH_PASSWORD = re.compile(r"(?i)log-?_?in|sign|auth|regist|password|account|settings|profile|join")
 _NOTICE = re.compile(r"alert|status|error|danger|warn|loading|spinner|skeleton")
 
@@ -32,6 +36,8 @@ class FaultJudgement:
     broke: list[PageFinding] = field(default_factory=list)
     mended: list[PageFinding] = field(default_factory=list)
     still_broken: list[PageFinding] = field(default_factory=list)
+    refused: list[PageFinding] = field(default_factory=list)
+    """Requests that got a 5xx and are now turned down. That may be the fix, or may hide the fault."""
     unverified: list[Message] = field(default_factory=list)
     hidden: list[Message] = field(default_factory=list)
 
@@ -114,7 +120,12 @@ def _has_only_lost(changes: PageChanges) -> bool:
 def _judge_outage(before: Sequence[Sight], after: Sequence[Sight], is_let_in: bool, judgement: FaultJudgement) -> None:
     olds, news = ([outage for sight in side if (outage := find_outage(sight))] for side in (before, after))
     if len(news) == len(after):
-        (judgement.still_broken if olds else judgement.broke).append(news[0])
+        was_down = any(map(is_down, before))
+        if not olds or (is_down(after[0]) and not was_down):
+            judgement.broke.append(news[0])
+        elif is_down(after[0]) or not was_down:
+            judgement.still_broken.append(news[0])
+        # What is left is an error that gave way to "not found". That may be right or wrong, and is told as a change.
     elif len(olds) == len(before) and not news:
         if is_let_in and all(_has_recovered(before[0], sight) for sight in after):
             judgement.mended.append(olds[0])
@@ -145,15 +156,22 @@ def _judge_present_errors(before: Sequence[Sight], after: Sequence[Sight], judge
     olds = [fault for fault, _is_steady in _load_faults_of(before)]
     news = _load_faults_of(after)
     for fault, is_steady in news:
-        old = _counterpart(fault, olds, [one for one, _is_steady in news])
+        old = load_counterpart(fault, olds, [one for one, _is_steady in news])
         if fault.is_broken_image or _is_expected(fault, old, before[0]):
             continue
-        if old or is_down(before[0]):
+        if old and old.is_server_error and fault.is_refusal:
+            detail = say("contrast.fact.status", was=old.status, now=fault.status)
+            judgement.refused.append(fault.finding._replace(kind=PROPERTY, detail=detail))
+        elif (old and not _has_worsened(old, fault)) or is_down(before[0]):
             judgement.still_broken.append(fault.finding)
         elif is_steady:
             judgement.broke.append(fault.finding)
         else:
             judgement.doubt("sometimes", fault.finding)
+
+
+def _has_worsened(old: LoadFault, new: LoadFault) -> bool:
+    return new.is_server_error and 400 <= old.status < 500
 
 
 def _judge_past_errors(
@@ -162,25 +180,13 @@ def _judge_past_errors(
     olds, news = _load_faults_of(before), [fault for fault, _is_steady in _load_faults_of(after)]
     known = {fault.identity for fault, _is_steady in olds}
     for fault, is_steady in olds:
-        if not is_steady or fault.is_broken_image or _counterpart(fault, news, [one for one, _ in olds]):
+        if not is_steady or fault.is_broken_image or load_counterpart(fault, news, [one for one, _ in olds]):
             continue
         has_moved = any(new.identity not in known and bool(new.request) == bool(fault.request) for new in news)
         if may_mend and not has_moved and all(_now_works(fault, before[0], sight) for sight in after):
             judgement.mended.append(fault.finding)
         else:
             judgement.doubt("gone", fault.finding)
-
-
-def _counterpart(fault: LoadFault, others: Sequence[LoadFault], own: Sequence[LoadFault]) -> LoadFault | None:
-    """Return the same fault among the other side's. One that this side has word for word is not also a reworded one."""
-    taken = {one.identity for one in own} - {fault.identity}
-    return next((one for one in others if one.identity not in taken and _is_same_fault(fault, one)), None)
-
-
-def _is_same_fault(one: LoadFault, other: LoadFault) -> bool:
-    if one.request or other.request:
-        return one.identity == other.identity
-    return one.identity == other.identity or SequenceMatcher(None, one.identity, other.identity).ratio() > _SAME_ERROR
 
 
 def _is_expected(fault: LoadFault, on_base: LoadFault | None, old: Sight) -> bool:
@@ -224,20 +230,23 @@ def _judge_layout(
     olds, news = ([_layout_of(sight) for sight in side] for side in (before, after))
 
     def is_in(fault: LayoutFault, load: Sequence[LayoutFault]) -> bool:
-        slots = {fault.element.slot, partner.get(fault.element, fault.element).slot}
-        return any(_is_same_breakage(fault, slots, other) for other in load)
+        return any(may_be_same_breakage(fault, other, partner) for other in load)
 
     def is_steady(fault: LayoutFault, loads: Sequence[Sequence[LayoutFault]]) -> bool:
         # Where nothing changed, only the luck of varying words can have made the difference.
         return all(is_in(fault, load) for load in loads) and bool(changes.findings or not changes.noise.exists)
 
-    broke, mended, still = [], [], []
-    for fault in news[0]:
-        finding = _on_one_side(fault, is_now=True)
-        if any(is_in(fault, load) for load in olds):
-            still.append((fault, finding))
-        elif is_steady(fault, news):
-            broke.append((fault, finding))
+    broke: list[tuple[LayoutFault, PageFinding]] = []
+    still: list[tuple[LayoutFault, PageFinding]] = []
+    mended = []
+    known = [fault for sight, load in zip(before, olds, strict=True) for fault in _with_wide_parts(load, sight)]
+    for fault in _with_wide_parts(news[0], after[0]):
+        is_old = any(is_old_breakage(fault, old, partner) for old in known)
+        group = still if is_old else broke
+        if fault.is_of_page and any(told.is_of_page for told, _finding in group):
+            continue
+        if is_old or (is_steady(fault, news) and (not fault.is_of_page or _is_always_wide(fault, after))):
+            group.append((fault, _on_one_side(fault, is_now=True)))
     for fault in olds[0]:
         finding = _on_one_side(fault, is_now=False)
         if any(is_in(fault, load) for load in news) or not is_steady(fault, olds):
@@ -251,26 +260,21 @@ def _judge_layout(
     judgement.still_broken += _counted(still)
 
 
+def _with_wide_parts(faults: Sequence[LayoutFault], sight: Sight) -> list[LayoutFault]:
+    """The widest part of a page would hide that another one is too wide as well."""
+    return [*find_wide_parts(sight.tree), *(fault for fault in faults if not fault.is_of_page)]
+
+
+def _is_always_wide(fault: LayoutFault, loads: Sequence[Sight]) -> bool:
+    return all(any(one.element.slot == fault.element.slot for one in find_wide_parts(sight.tree)) for sight in loads)
+
+
 def _judge_uncovered_layout(old: Sight, after: Sequence[Sight], judgement: FaultJudgement) -> None:
     """The faults of a page that the base lacks are new. A base that is down may have had them all along."""
     slots = [{fault.element.slot for fault in _layout_of(sight)} for sight in after]
     faults = [one for one in _layout_of(after[0]) if all(one.element.slot in load for load in slots)]
     findings = _counted([(one, _on_one_side(one, is_now=True)) for one in faults])
     (judgement.still_broken if is_down(old) else judgement.broke).extend(findings)
-
-
-def _is_same_breakage(fault: LayoutFault, slots: set[str], other: LayoutFault) -> bool:
-    """A text that stuck out of its box, or off the page, and is now cut off has the same fault in another form."""
-    if (fault.kind is PageFaultKind.FAILED_REQUEST) != (other.kind is PageFaultKind.FAILED_REQUEST):
-        return False
-    if fault.is_of_page and other.is_of_page:
-        return True
-    slot = other.element.slot
-    if fault.is_of_page:
-        return other.kind is PageFaultKind.CLIPPED and any(slot.startswith(own) for own in slots)
-    if other.is_of_page:
-        return fault.kind is PageFaultKind.CLIPPED and any(own.startswith(slot) for own in slots)
-    return slot in slots
 
 
 def _is_still_shown(fault: LayoutFault, changes: PageChanges) -> bool:

@@ -18,6 +18,7 @@ from truepass.pages.nearby import Nearby
 from truepass.pages.screen import Text, Visibility
 
 _SCROLL_TOLERANCE = 2
+_MOST_WIDE_PARTS = 200
 _TALLEST_BAR = 200
 _LOWEST_SLIDE = 80
 _SMALLEST_TYPE = 6
@@ -46,7 +47,7 @@ class LayoutFault(NamedTuple):
 def find_layout_faults(tree: ElementTree, has_acted: bool) -> list[LayoutFault]:
     """Return the faults of a capture. After an action, whatever floats over the page is taken to have been opened."""
     texts = [(text, element) for text in tree.screen.texts if (element := tree.element_of(text)) and not text.symbolic]
-    faults = list(_too_wide(tree))
+    faults = find_wide_parts(tree)[:1]
     for text, element in texts:
         if fault := _text_fault(text, element, tree, has_acted):
             faults.append(fault)
@@ -69,19 +70,31 @@ def _scrolls_sideways(tree: ElementTree) -> bool:
     return tree.screen.width > tree.screen.viewport.width + _SCROLL_TOLERANCE
 
 
-def _too_wide(tree: ElementTree) -> Iterator[LayoutFault]:
+def reach(element: PageElement) -> float:
+    """Return how far to the right an element can be seen."""
+    return element.box.within(element.node.clip).within(element.node.window).right
+
+
+@lru_cache(maxsize=8)
+def find_wide_parts(tree: ElementTree) -> list[LayoutFault]:
+    """Return a fault for each element that makes the page scroll sideways, the likeliest reason first."""
     if not _scrolls_sideways(tree) or not tree.elements:
-        return
+        return []
     edge = tree.screen.viewport.width
-
-    def reach(element: PageElement) -> float:
-        return element.box.within(element.node.clip).within(element.node.window).right
-
     beyond = [one for one in tree.elements if reach(one) > edge + _SCROLL_TOLERANCE and not _is_fixed(one)]
     furthest = max(beyond, key=reach, default=tree.elements[0])
     culprit = [furthest, *takewhile(lambda up: reach(up) > edge + _SCROLL_TOLERANCE, furthest.lineage())][-1]
+    others = (one for one in beyond if one is not culprit and _outreaches_ancestors(one))
     detail = say("pages.detail.too_wide", found=round(tree.screen.width), expected=edge)
-    yield LayoutFault(PageFaultKind.OVERFLOW, tree.name(culprit), detail, culprit, culprit.box, is_of_page=True)
+    return [
+        LayoutFault(PageFaultKind.OVERFLOW, tree.name(one), detail, one, one.box, is_of_page=True)
+        for one in (culprit, *islice(others, _MOST_WIDE_PARTS))
+    ]
+
+
+def _outreaches_ancestors(element: PageElement) -> bool:
+    own = reach(element)
+    return all(reach(up) + _SCROLL_TOLERANCE < own for up in islice(element.lineage(), 1, None))
 
 
 def _text_fault(text: Text, element: PageElement, tree: ElementTree, has_acted: bool) -> LayoutFault | None:

@@ -43,12 +43,20 @@ class LoadFault(NamedTuple):
         return bool(self.request and self.request.type in ("fetch", "xhr") and 400 <= self.request.status < 500)
 
     @property
+    def status(self) -> int:
+        return self.request.status if self.request else 0
+
+    @property
+    def is_server_error(self) -> bool:
+        return self.status >= 500
+
+    @property
     def is_grave(self) -> bool:
-        return self.is_uncaught or self.finding.kind is PageFaultKind.SERVER_ERROR
+        return self.is_uncaught or self.is_server_error
 
     @property
     def is_not_there(self) -> bool:
-        return bool(self.request and self.request.status in _NOT_THERE)
+        return self.status in _NOT_THERE
 
 
 def find_outage(sight: Sight) -> PageFinding | None:

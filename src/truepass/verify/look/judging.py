@@ -64,7 +64,7 @@ def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated],
         found = list(map(_without_mends, found))
     is_unsteady = _is_unsteady(trial.base, stated) or _is_unsteady(trial.now, stated)
     has_held = all(each.outcome is MatchOutcome.HELD for each in trial.base[0].last.comparisons)
-    notes = list(_doubts(trial.now[0], found, redirects))
+    notes = [*_missing_pages(trial, flipped), *_doubts(trial.now[0], found, redirects)]
     if doubted and not flipped:
         notes.append(next(iter(doubted.values())).warning(known.edit()))
     if is_hushed:
@@ -152,13 +152,21 @@ def _is_unsteady(attempts: Sequence[Attempt], stated: Sequence[Stated]) -> bool:
     return any(len(each) > 1 for each in outcomes)
 
 
+def _missing_pages(trial: Trial, flipped: Container[str]) -> Iterator[Message]:
+    """Yield a warning of each page that is not found, unless the person's words show that it is meant to be so."""
+    pages = {name: seen.sight for name, seen in trial.now[0].views.items() if seen.sight and seen.status == 404}
+    meant = {sight.asked for name, sight in pages.items() if name in flipped}
+    for name, sight in pages.items():
+        if sight.asked not in meant:
+            was_error = trial.base[0].views[name].status >= 500
+            yield say("look.warn.now_not_found" if was_error else "look.warn.not_found", path=sight.asked)
+
+
 def _doubts(now: Attempt, found: Sequence[Contrasted], redirected: Container[str]) -> Iterator[Message]:
     """Yield why a page may not be the one that the person meant, and what the contrast could not tell."""
     for name, seen in now.views.items():
         if seen.login_page and name not in redirected:
             yield _led_to_login(seen)
-        elif seen.sight and seen.sight.status == 404:
-            yield say("look.warn.not_found", path=seen.sight.asked)
     for each in found:
         yield from each.drawn.unverified if each.drawn else ()
         if each.drawn and each.view.name not in redirected:

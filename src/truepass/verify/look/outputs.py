@@ -34,7 +34,7 @@ def contrast_outputs(name: str, before: Sequence[Printed], after: Sequence[Print
     old, new = _fault(before, with_exit=True), _fault(after, with_exit=not may_refuse)
     if not (new or look.expect or look.gone):
         new = _lost_route(before, after)
-    is_new = not was_faulty or before[0].lacks_a_name
+    is_new = not was_faulty or before[0].lacks_a_name or _has_worsened(before, after)
     is_mended = not any(map(_is_unsound, after)) and not before[0].lacks_a_name
     return LookView(
         name=name,
@@ -43,6 +43,14 @@ def contrast_outputs(name: str, before: Sequence[Printed], after: Sequence[Print
         mended=(old,) if old and is_mended else (),
         still_broken=(new,) if new and not is_new else (),
     )
+
+
+def _has_worsened(before: Sequence[Printed], after: Sequence[Printed]) -> bool:
+    """Whether a refusal, which is only an exit status or a 4xx, has become a stack trace or a 5xx."""
+    if any(run.crash or run.status >= 500 for run in before):
+        return False
+    is_server_error = all(run.status >= 500 for run in after) and all(run.status for run in before)
+    return is_server_error or all(run.crash for run in after)
 
 
 def _is_unsound(run: Printed) -> bool:

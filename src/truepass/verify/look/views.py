@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from truepass.core.matchers.page import route_of
 from truepass.core.messages import Message, say
 from truepass.pages.contrast.records import PageFinding, ViewContrast
 from truepass.verify.attempts import Attempt
@@ -28,7 +29,7 @@ def loads_of(view: str, attempts: Sequence[Attempt]) -> list[Seen]:
 def contrasted(name: str, trial: Trial, look: Look) -> Contrasted:
     before, after = loads_of(name, trial.base), loads_of(name, trial.now)
     if any(seen.failure for seen in (*before, *after)):
-        return _with_failure(name, before, after)
+        return _with_failure(name, before, after, action_count=len(look.do))
     if look.command:
         old, new = ([seen.printed for seen in side if seen.printed] for side in (before, after))
         view = contrast_outputs(name, old, new, look)
@@ -43,10 +44,11 @@ def _of_sights(before: Sequence[Seen], after: Sequence[Seen]) -> ViewContrast:
     return contrast(old, new) if old and new else ViewContrast()
 
 
-def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen]) -> Contrasted:
+def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen], *, action_count: int) -> Contrasted:
     """For a view that could not be seen as asked in some load. The sides then show different things."""
     old, new = _steady_failure(before), _steady_failure(after)
-    if new and not any(seen.failure for seen in before):
+    has_new_crash = after[0].has_crashed and not any(seen.has_crashed for seen in before)
+    if new and (has_new_crash or not any(seen.failure for seen in before)):
         return _as_contrasted(name, ViewContrast(broke=(_finding(after[0], new),)))
     if new:
         return _as_contrasted(name, ViewContrast(still_broken=(_finding(after[0], new),)))
@@ -57,12 +59,16 @@ def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen]) -> C
         own = _of_sights(after, after)
         is_sound = not any(seen.is_down or seen.status >= 400 for seen in after)
         return _as_contrasted(name, replace(own, mended=(_finding(before[0], old),) if is_sound else ()))
-    # The base's page without the actions still tells which errors are old. Its layout may be another page's.
+    # The base's page without the actions still tells which errors are old. Its layout is another page's if the
+    # actions led elsewhere, or if an earlier one of them opened something on the base too.
     found = _of_sights(before if before[0].sight else after, after)
-    errors = tuple(fault for fault in (found.broke if before[0].sight else found.still_broken) if fault.kind in ERRORS)
-    others = tuple(fault for fault in (*found.broke, *found.still_broken) if fault not in errors)
+    pages = {route_of(seen.page.url) if seen.page else None for seen in (before[0], after[0])}
+    is_same_page = action_count == 1 and len(pages) == 1
+    new_faults = found.broke if before[0].sight else found.still_broken
+    broke = tuple(fault for fault in new_faults if is_same_page or fault.kind in ERRORS)
+    others = tuple(fault for fault in (*found.broke, *found.still_broken) if fault not in broke)
     change = PageFinding("action", say("pages.role.page"), say("look.detail.only_now", failure=old))
-    return _as_contrasted(name, ViewContrast(changes=(change,), broke=errors, still_broken=others))
+    return _as_contrasted(name, ViewContrast(changes=(change,), broke=broke, still_broken=others))
 
 
 def _steady_failure(loads: Sequence[Seen]) -> Message | None:
