@@ -69,3 +69,10 @@ def test_an_error_in_the_settings_is_told_in_their_language_unless_the_flag_asks
     health = json.loads(project.truepass("doctor", "--json").out)
     assert health["problems"][0].endswith(korean)
     assert health["faults"][0]["cause"].endswith(korean)
+
+
+def test_the_reason_of_the_system_and_a_missing_base_are_told_in_the_language_of_the_settings(project):
+    project.commit({"truepass.toml": 'lang = "ko"\n'})
+
+    assert project.truepass("draft", "plan.md").err.endswith("읽을 수 없습니다: 그런 파일이나 폴더가 없습니다\n")
+    assert "\n다음: " in project.truepass("ci", "--base", "nowhere", "--", "true").out

@@ -54,7 +54,8 @@ def verify_proposal(
     Of the checkout's `truepass.toml`, approvals, ledger and snapshots nothing counts, and nothing is recorded.
     """
     folder, check = existing_folder(cwd).resolve(), _check(command, runs=runs, known_failures=known_failures)
-    lang, base = settings.Settings().lang, None
+    # The checkout's language serves only until the base's settings are read.
+    lang, base = settings.stated_language(str(folder)), None
     try:
         with ExitStack() as stack:
             repository = find_repository(folder)

@@ -106,7 +106,7 @@ def command(
             known_failures=known_failures,
             setup=setup,
             timeout=timeout,
-            progress=lambda step: terminal.progress(step.text(lang or "en")),
+            progress=lambda step: terminal.progress(step.text(lang or stated_language())),
         )
     except InputError as error:
         _append(summary_file, ci.refusal(message_of(error), lang or stated_language()))
@@ -153,7 +153,7 @@ def _proposal(base: str | None, title: str | None, labels: str | None) -> Propos
 
 def _fetch(proposal: Proposal, lang: str | None, *, as_json: bool) -> int:
     reason = fetch_for(proposal, git_options=github.git_options(os.environ))
-    text = reason and reason.text(lang or "en")
+    text = reason and reason.text(lang or stated_language())
     if as_json:
         print_json({"fetched": not reason, "reason": text})
     elif text:

@@ -29,6 +29,8 @@ class Message(NamedTuple):
         values = {
             name: value.text(lang) if isinstance(value, Message) else value for name, value in self.values.items()
         }
+        if lang != "en" and isinstance(values.get("reason"), str):
+            values["reason"] = _system_reasons(lang).get(str(values["reason"]), values["reason"])
         return str(phrase).format_map(values)
 
     def texts(self) -> dict[str, str]:
@@ -83,6 +85,14 @@ def clipped(text: str, most: int = 100) -> str:
 
     text = " ".join(mask(text).split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+@cache
+def _system_reasons(lang: str) -> dict[str, str]:
+    """Return the usual reasons for which the system refuses a file or a port, by the English in which it gives them."""
+    import errno
+
+    return {os.strerror(getattr(errno, name)): text for name, text in phrases("errno", lang).items()}
 
 
 @cache
