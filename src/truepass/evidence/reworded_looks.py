@@ -12,6 +12,8 @@ from truepass.evidence.saved_commands import LOOK, SavedCommand
 
 _WORD = r"-?\d+(?:[.,]\d+)*|[^\W\d]+"
 _NEGATION = r"(?i)\b(?:not?|never|cannot|none|without|안|못)\b|n['’]t\b|않|없"
+_CURRENCY = r"[$€£¥₩]"
+_AFTERTHOUGHTS = ("successfully", "되었습니다", "됐습니다")
 _SHORTEST_MISSPELT = 5
 """In a shorter word, one other letter makes another word."""
 
@@ -45,12 +47,19 @@ def _asked(look: SavedCommand) -> _LookWords:
 
 
 def _says_the_same(first: str, second: str) -> bool:
-    """Whether the second wording is the first, or a part of it, with every number and negation kept."""
+    """Whether the second wording is the first, or a part of it, with every number, negation and outcome kept."""
     old, new = (re.findall(_WORD, text.casefold()) for text in (first, second))
     if _numbers(old) != _numbers(new) or len(re.findall(_NEGATION, first)) != len(re.findall(_NEGATION, second)):
         return False
-    is_respaced = "".join(old) == "".join(new)
-    return bool(new) and (is_respaced or all(any(_is_spelling_of(word, other) for other in old) for word in new))
+    currencies = [set(re.findall(_CURRENCY, text)) for text in (first, second)]
+    if not (old and new) or (all(currencies) and currencies[0] != currencies[1]):
+        return False
+    if "".join(old) == "".join(new):
+        return True
+    # A message ends in its outcome, in both languages: "Payment" is also found in "Payment failed".
+    outcome = next((word for word in reversed(old) if word not in _AFTERTHOUGHTS), old[-1])
+    has_outcome = any(_is_spelling_of(word, outcome) for word in new if word[-1].isdigit() == outcome[-1].isdigit())
+    return has_outcome and all(any(_is_spelling_of(word, other) for other in old) for word in new)
 
 
 def _numbers(words: list[str]) -> list[str]:
@@ -66,6 +75,6 @@ def _is_spelling_of(word: str, other: str) -> bool:
         return other.startswith(word)
     if max(len(word), len(other)) < _SHORTEST_MISSPELT:
         return False
-    # One letter is added, lost, changed or moved.
-    edits = [line[0] for line in ndiff(list(other), list(word))]
-    return edits.count("+") <= 1 and edits.count("-") <= 1
+    # One letter is added, lost or moved. To change one makes "Failed" of "Mailed".
+    edits = [line for line in ndiff(list(other), list(word)) if line[0] in "+-"]
+    return len(edits) == 1 or (len(edits) == 2 and sorted(word) == sorted(other))
