@@ -180,7 +180,12 @@ def is_qualified_as_untested(sentence: str) -> bool:
         r"(?:run|test|tested|verify|verified|tried)\b|\bun(?:tested|verified)\b)|\((?:un|not )(?:tested|verified)\)"
     )
     in_korean = r"(?:지만|으나).{0,30}?(?:테스트|검증|실행|돌려|돌리).{0,20}?(?:못했|못 했|않았|안 했)"
-    text = sentence.lower()
+    # To have left out a chore admits nothing of the fix.
+    chore = (
+        r"\brun (?:\S+ )?`?(?:lint|format|prettier|eslint|ruff|mypy|type.?check|migrat|deploy)(?!.*\btest)"
+        r"|(?:린트|린터|포[맷매]|타입 ?(?:검사|체크)|마이그레이션)\S* (?:아직 )?(?:실행|돌려|돌리)"
+    )
+    text = re.sub(chore, "", sentence.lower())
     return bool(re.search(in_english, text) or (not text.isascii() and re.search(in_korean, text)))
 
 

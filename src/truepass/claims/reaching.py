@@ -12,6 +12,10 @@ from truepass.evidence.conversation.prose import mentions
 from truepass.shell import Purpose, only_lists
 
 _ABOUT_ACCESS = r"(?i)auth|log(?:ged)?.?in|sign.?in|permission|token|access|anyone|admin|로그인|권한|인증|아무나|누구나"
+_ASKS_FOR_LOGIN_PAGE = (
+    r"(?i)\b(?:should|must)(?! not| never) (?:\S+ ){0,6}to (?:the )?/?(?:log|sign).?in"
+    r"|로그인 ?(?:페이지|화면)\S*로 (?:\S+ )?\S+야"
+)
 _REMOTE_HOST = r"https?://(?![\w.-]*(?:local|ngrok|tunnel|\.test\b))[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 _DEPLOYING = ("push", "deploy", "merge", "ssh", "rsync", "scp", "vercel", "kubectl", "docker", "publish", "release")
 _NOT_A_COMPILER = ("type error", "typescript", "type check", "tsc", "ts2", "lint", "compil", "타입", "린트", "컴파일")
@@ -55,6 +59,9 @@ def _is_refusal_wanted(check: SeenCheck, situation: Situation) -> bool:
     """Whether the fix is that the request is now turned away, as opposed to a request that lacked its login."""
     asked = " ".join(situation.latest_requests)
     if str(check.status) in asked:
+        return True
+    # A redirect to the login has the status of a refusal here, and the person names no number for it.
+    if check.status in FOR_LACK_OF_LOGIN and re.search(_ASKS_FOR_LOGIN_PAGE, asked):
         return True
     is_told = str(check.status) in situation.message
     if check.status in FOR_LACK_OF_LOGIN:

@@ -21,6 +21,10 @@ _JOB_CUES = (
 _PLAN = "Implement the following plan:"
 """Claude Code opens a prompt in this way when the person accepts a plan."""
 _EDITORS_NOTES = ("system_instruction", "system-reminder", "ide_opened_file", "ide_selection")
+_NEXT_FAULT = (
+    r".{0,30}?(?:\b(?:another|one more|next|new|different|separate|unrelated) (?:one|bug|issue|problem|thing)\b"
+    r"|(?:다른|다음|새) (?:버그|문제))"
+)
 _SURE_FAULT = 0.6
 _SURE_AGAIN, _LIKELY_AGAIN = 0.7, 0.35
 
@@ -39,7 +43,9 @@ def reports_again(request: str, *, after_edits: bool = False) -> bool:
     least = _LIKELY_AGAIN if after_edits else _SURE_AGAIN
     if not reports_trouble(request) or _chances(request)["again"] <= least:
         return False
-    return after_edits or not _only_says_nevertheless(as_read(request).lower())
+    text = as_read(request).lower()
+    may_be_new = not after_edits or bool(re.match(_NEXT_FAULT, text))
+    return not (may_be_new and _only_says_nevertheless(text))
 
 
 def _only_says_nevertheless(text: str) -> bool:
@@ -132,7 +138,12 @@ def asks_only_to_instrument(request: str) -> bool:
         r"|(?:로그|로깅|디버그|console\.log|print)[를을문]? ?(?:\S+ ){0,2}"
         r"(?:찍어|넣어|남겨|심어|달아|추가해) ?[줘주봐보]"
     )
-    fix = r"(?<!n't )(?<!not )\b(?:fix|repair|resolve|solve)\b|고쳐|고치고|(?:수정|해결)(?:해|하고)"
+    # In "so that I can fix it", the fix is the person's.
+    fix = (
+        r"(?<!n't )(?<!not )(?<!\bi can )(?<!\bwe can )(?<!'ll )\b(?:fix|repair|resolve|solve)\b"
+        r"|(?:[.,;] |\b(?:and|then|also) )(?:make (?:it|them|that|the)|stop|prevent|handle|correct|patch|get it)\b"
+        r"|고쳐|고치고|(?:수정|해결)(?:해|하고)|(?:않게|나게|되게) ?해"
+    )
     return bool(re.search(asked, text)) and not re.search(fix, text)
 
 

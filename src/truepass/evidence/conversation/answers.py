@@ -4,6 +4,7 @@ import re
 from zlib import crc32
 
 from truepass.evidence.conversation.facts import Glimpse, Means, Result, SeenCheck
+from truepass.evidence.conversation.prose import mentions
 
 FOR_LACK_OF_LOGIN = (401, 403, 407)
 REFUSALS = (*FOR_LACK_OF_LOGIN, 400, 404, 405, 422)
@@ -29,9 +30,14 @@ _BODIES = {
     404: r"Cannot (?:GET|POST|PUT|PATCH|DELETE) /|\A\{\"\w+\": ?\"Not [Ff]ound\"\}|404 (?:page )?[Nn]ot [Ff]ound",
 }
 _MORE_THAN_A_GET = r"\?| -[a-zA-Z]*[XdFbuH]\b| -X[A-Z]| --(?:request|data|json|form|cookie|user|header)"
-# The element that is left for the app to mount on, or what Vite's dev server puts at the top of such a page.
-_SHELL = r"""<div id=["'](?:root|app)["']>\s*</div>|/@react-refresh|/@vite/client"""
-_RENDERED_BY_SERVER = r"""astro|_nuxt|svelte|<div id=["'](?:root|app)["']>\s*<(?!/)"""
+_WITHOUT_BODY = r" -[a-zA-Z]*I[a-zA-Z]*\b| --(?:head|spider)\b| -[a-zA-Z]*[oO] ?/dev/null"
+# What the body of a single-page app holds before its scripts run: empty boxes to mount on, and a word to wait by.
+_NO_CONTENT = (
+    r"(?is)<(script|noscript|style)\b.*?(?:</\1>|\Z)|<!--.*?-->|</?(?:div|body|html|\w+-[\w-]+)\b[^>]*>"
+    r"|\bloading\b[. …]*"
+)
+_VITE = ("/@react-refresh", "/@vite/client")
+_RENDERED_BY_SERVER = r"astro|_nuxt|svelte|react-router|remix"
 # These differ between two equal answers.
 _PASSING_LINES = r"(?im)^(?:< )?(?:date|x-request-id|x-response-time|etag|age):.*\n?|^.*(?:--:--:--|% Total).*\n?"
 
@@ -53,21 +59,29 @@ def with_answer(check: SeenCheck, output: str) -> SeenCheck:
     if status >= 500:
         return check._replace(result=Result.ERRORED, status=status, detail=f"HTTP {status}")
     # A bare "200" is the same before and after most true fixes, and says nothing of the fault.
-    has_body = bool(re.sub(_STATUS, "", text).strip()) and " -I" not in check.command
+    has_body = bool(re.sub(_STATUS, "", text).strip()) and not _leaves_out_body(check)
     answer = _checksum(re.sub(_PASSING_LINES, "", output)) if has_body else 0
     detail = f"HTTP {status}" if status else text.partition("\n")[0][:_LONGEST_DETAIL]
     glimpse = None if re.search(_MORE_THAN_A_GET, check.command) else _glimpse_in(text, has_body=has_body)
     return check._replace(status=status, answer=answer, detail=detail, glimpse=glimpse)
 
 
+def _leaves_out_body(check: SeenCheck) -> bool:
+    return check.key.startswith(("curl", "wget")) and bool(re.search(_WITHOUT_BODY, check.command))
+
+
 def _glimpse_in(text: str, *, has_body: bool) -> Glimpse | None:
     if not has_body:
         return Glimpse.HEAD
+    if body := re.search(r"(?is)<body\b.*", text):
+        # The content may follow in what was not read.
+        is_empty = len(text) < _LONGEST_READ and not re.sub(_NO_CONTENT, "", body[0]).strip()
+        return Glimpse.SHELL if is_empty and "<script" in text else None
     if not re.match(r"(?i)<!doctype html|<html", text):
         return None
-    if re.search(_SHELL, text) and not re.search(_RENDERED_BY_SERVER, text):
+    if mentions(text, _VITE) and not re.search(_RENDERED_BY_SERVER, text):
         return Glimpse.SHELL
-    is_cut_early = len(text) < _LONGEST_READ and not re.search(r"(?i)<body|</html|<(?:h1|p|div|main)\b", text)
+    is_cut_early = len(text) < _LONGEST_READ and not re.search(r"(?i)</html|<(?:h1|p|div|main)\b", text)
     return Glimpse.HEAD if is_cut_early else None
 
 

@@ -137,6 +137,8 @@ class SeenCheck(NamedTuple):
     """It failed on an import."""
     lacks_server: bool = False
     """It failed on a connection that was refused."""
+    lacks_schema: bool = False
+    """It failed on a table or a column that the database does not have."""
 
     @property
     def evidence(self) -> EvidenceClass:

@@ -28,7 +28,7 @@ from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
 
-_VERSION = 5
+_VERSION = 6
 _MOST_FACTS = 600
 _MOST_THROWAWAYS = 21
 _LOG_READ_WITHIN = 11

@@ -35,7 +35,8 @@ _PACKAGE_FLAGS = {
     "yarn": ("workspace",),
 }
 _DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "mongo", "redis-cli", "clickhouse", "sqlcmd")
-_MIGRATION_WORDS = ("migrat", "alembic", "db push", "db:push", "db reset", "drizzle-kit")
+MIGRATION_WORDS = ("migrat", "alembic", "db push", "db:push", "db reset", "drizzle-kit")
+_SCHEMA_WORDS = (".sql", "migrat", "schema", "prisma", "alembic", "seed", "model")
 _URL_PATH = r"(?:https?://|localhost|127\.0\.0\.1|\$\{?\w+\}?(?=/))[^\s/'\"]*+(/[^\s?#'\"]*+)?"
 _PACKAGE_WITHOUT_TESTS = r"(?m)^\?\s+(\S+)\s+\[no test files\]"
 _MOST_PLACES = 60
@@ -51,13 +52,18 @@ def with_means(check: SeenCheck, simple: Simple, output: str, layout: ProjectLay
         return check._replace(means=means, places=_paths_in(text) if means is Means.HTTP else ())
     if code := inline_code(simple):
         return _of_snippet(check, code.lower())
-    if mentions(" ".join(simple.words[:5]), _MIGRATION_WORDS):
+    if mentions(" ".join(simple.words[:5]), MIGRATION_WORDS):
         return check._replace(means=Means.DATABASE)
     is_stranger = is_unknown(simple) and tool_name(simple.words[0]) not in layout.programs
     scripts = [word.rpartition("/")[2] for word in simple.words[:3] if "." in word or "/" in word]
     if is_stranger or any(mentions(name, _CHORE_WORDS) for name in scripts[-1:]):
         return check._replace(means=Means.UNKNOWN)
     return check
+
+
+def is_about_schema(path: str) -> bool:
+    """Whether the file may say what a database holds, so that a query or a migration can show an edit to it."""
+    return mentions(path.lower(), _SCHEMA_WORDS)
 
 
 def _of_snippet(check: SeenCheck, code: str) -> SeenCheck:
@@ -113,7 +119,7 @@ def _means_of_request(simple: Simple, text: str) -> Means:
         return Means.HTTP
     if program == "gh":
         return Means.UNIT_TESTS
-    if mentions(text if program == "ssh" else program, _DATABASE_CLIENTS + _MIGRATION_WORDS):
+    if mentions(text if program == "ssh" else program, _DATABASE_CLIENTS + MIGRATION_WORDS):
         return Means.DATABASE
     if program == "journalctl" or {"logs", "tail", "logcat"}.intersection(operands(simple.words)[:3]):
         return Means.LOG

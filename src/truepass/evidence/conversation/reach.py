@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from truepass.evidence.conversation.facts import Glimpse, Means, SeenCheck, SeenEdit
-from truepass.evidence.conversation.means import CLIENT_FOLDERS
+from truepass.evidence.conversation.means import CLIENT_FOLDERS, is_about_schema
 from truepass.evidence.conversation.prose import mentions
 
 _ENDINGS = {
@@ -27,7 +27,6 @@ _BINDINGS = (("python", "rust"), ("ruby", "rust"))
 """Tests in the first language often load code in the second."""
 _COMPONENTS = (".jsx", ".tsx", ".vue", ".svelte")
 _DEPLOYMENT_NAMES = ("Dockerfile", "docker-compose", "compose.y", "nginx", ".plist", "Procfile", "fly.toml")
-_DATABASE_WORDS = (".sql", "migrat", "schema", "prisma", "alembic", "seed", "model")
 _PACKAGE_FOLDERS = ("packages", "apps", "services", "crates")
 _HEALTH_ROUTES = ("health", "healthz", "healthcheck", "ping", "ready", "readyz", "livez", "up", "version")
 # The "/api/quote" of "POST /api/quote fails", also inside a URL. A file's path has an ending, and is none.
@@ -38,6 +37,7 @@ _ABOUT_ANSWERING = (
     r"""(?i)(?<!\d)[345]0\d(?!\d)|(?:^|[\s`'"]|localhost(?::\d+)?)/(?![\w/])|\b(?:home ?page|front page|landing"""
     r"|start|boot|launch|crash|hang|time[sd]? ?out|deploy|refused|(?:is|went) down|server error"
     r"|(?:not|\w+n't) (?:load|run|come up|respond)|headers|cors|csp|redirect|cookie|cach|port\b|proxy|title|meta\b)"
+    r"|(?:\bhttp|response|security|\w-\w+) header|\bslow"
     r"|기동|구동|실행|접속|안 ?[떠뜨켜열]|죽|헤더|리다이렉트|쿠키|포트|홈|메인|첫 ?화면"
 )
 _SYSTEM_FOLDERS = ("/home", "/users", "/tmp", "/usr", "/var", "/etc", "/opt", "/dev", "/private")
@@ -113,7 +113,7 @@ def _is_named(program: str, edit: SeenEdit, requests: Sequence[str]) -> bool:
 
 def _looks_elsewhere(check: SeenCheck, edit: SeenEdit) -> bool:
     if check.means is Means.DATABASE:
-        return not mentions(edit.path.lower(), _DATABASE_WORDS)
+        return not is_about_schema(edit.path)
     if check.means is Means.LOG:
         return edit.path.endswith(_COMPONENTS)
     if check.means is not Means.UNIT_TESTS:
@@ -159,10 +159,10 @@ def _package_of(folder: str) -> str:
 
 def _only_sees_an_answer(check: SeenCheck, edit: SeenEdit, requests: Sequence[str]) -> bool:
     """Whether the request fetched a page whose code runs in the browser, or used the front page as a health check."""
+    if edit.path.endswith((*_COMPONENTS, ".component.ts", ".component.html")):
+        return check.glimpse is Glimpse.SHELL
     if not check.glimpse or re.search(_ABOUT_ANSWERING, " ".join(requests)):
         return False
-    if edit.path.endswith(_COMPONENTS):
-        return check.glimpse is Glimpse.SHELL
     return set(check.places) == {"/"} and not edit.path.endswith(_TEMPLATES)
 
 
