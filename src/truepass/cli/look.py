@@ -33,7 +33,8 @@ from truepass.verify.report import look as report
     "--do",
     multiple=True,
     metavar="ACTION",
-    help="Do this on the page first: click, fill, select, press or hover. Repeatable.",
+    help="Do this on the page first: click, fill, select, press or hover. Name the element by its label or by a CSS "
+    "selector. Repeatable.",
 )
 @click.option("--expect", multiple=True, metavar="TEXT", help="Text that must be there after the change. Repeatable.")
 @click.option("--gone", multiple=True, metavar="TEXT", help="Text that must be gone after the change. Repeatable.")
@@ -75,6 +76,7 @@ def command(
     truepass look                 (the pages that the changed files serve)
     truepass look /orders --do 'click "Cancel" in the row "Teapot"' --expect Cancelled
     truepass look /signup --do 'fill Email with a@example.com' --do 'press Enter' --gone Invalid
+    truepass look /todos --do 'click .toggle' --expect '0 items left'
     truepass look site/index.html --viewport 390x844
     truepass look --expect 42 -- 'curl -s "$APP/api/total"'
     truepass look --capture 'xvfb-run python3 screenshot.py "$SHOT"'

@@ -28,6 +28,14 @@ class PageHung(PageFailure):
     """The page did not answer in time, which says nothing about what it would have shown."""
 
 
+class AbsentTarget(PageFailure):
+    """No element fits an action. `choices` says what the page has, and `has_written` whether data may have changed."""
+
+    def __init__(self, reason: Message, act: object, choices: Message, *, has_written: bool) -> None:
+        super().__init__(reason)
+        self.act, self.choices, self.has_written = act, choices, has_written
+
+
 class AmbiguousTarget(PageFailure):
     """Several elements fit an action. That is the fault of the check, and says nothing about the page."""
 

@@ -27,6 +27,8 @@ class Contrast(NamedTuple):
     """What was not looked at, or could not be told."""
     vacuous: Message | None = None
     """Why it could not be done on either side, such as an action whose target is on neither."""
+    choices: Message | None = None
+    """What such an action could have meant."""
     obstacle: CannotRun | None = None
     next_attempts: Sequence["AttemptRequest"] = ()
     """What must be seen again before this can be trusted. Each names its side by its occasion."""

@@ -1,6 +1,7 @@
 """`[app] login` serves looks, scenes, curl and mockups, once a side."""
 
 import json
+import re
 
 import pytest
 
@@ -32,7 +33,22 @@ def test_each_side_starts_and_signs_in_once_for_all_its_views(project, noted):
     result = here(project, "look", "/orders", "/orders?page=2", *ONE_SIZE, expect="pass")
     assert [len(view["changes"]) for view in result["views"]] == [1, 1] and result["proof"] == "exercised"
     assert (noted("start"), noted("login")) == (2, 2)
-    assert "led to /login" in here(project, "look", "/orders", "--no-login", *ONE_SIZE, expect="cannot_run")["reason"]
+    visitor = here(project, "look", "/orders", "--no-login", *ONE_SIZE, expect="cannot_run")
+    assert visitor["advice"] == ["To see behind it, leave out --no-login."]
+
+
+def test_the_wall_is_told_alike_beside_an_open_page_after_an_action_and_for_curl(project):
+    need_browser()
+    committed(project, "env = {LOCKED = '1'}")
+    project.write(shop(cancel="orders.clear()"))
+    for arguments in (
+        ("/", "/orders", *ONE_SIZE),
+        ("/orders", *ONE_SIZE, "--do", "click Cancel"),
+        ("--", 'curl -s "$APP/orders"'),
+    ):
+        result = here(project, "look", *arguments, expect="cannot_run")
+        assert re.fullmatch(r"The look stopped at the login: (/orders|the request) leads to /login\.", result["reason"])
+        assert "a person adds `login` under [app]" in result["advice"][0]
 
 
 def test_a_refused_login_is_no_verdict_and_shows_no_password(project, noted):
@@ -51,6 +67,10 @@ def test_a_refused_login_is_no_verdict_and_shows_no_password(project, noted):
     project.write({"server.py": SERVER.replace("type=password", "")})
     assert "login failed" in here(project, "look", "/orders", expect="cannot_run")["reason"]
     project.git("checkout", "truepass.toml")
+    project.write({"server.py": SERVER.replace("Email <input name=email>", "Username <input name=user>")})
+    absent = here(project, "look", "/orders", expect="cannot_run")
+    assert "labelled 'Email'" in absent["reason"] and not absent["output"]
+    assert "'Username', 'Password'" in absent["advice"][0] and "seed" not in absent["advice"][0]
     del project.env["DEV_KEY"]
     assert "DEV_KEY" in here(project, "look", "/orders", expect="cannot_run")["reason"]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.verify.app.orders import SERVER, committed, here, kinds, need_browser, shop
+from tests.verify.app.orders import SERVER, committed, here, in_this_process, kinds, need_browser, shop
 
 ONE_SIZE = ("--viewport", "400x300")
 PAGE = """<!doctype html><link rel=stylesheet href="{sheet}"><h1>주문</h1><p class=note>Free shipping</p>
@@ -42,6 +42,7 @@ def test_a_rule_that_matches_nothing_shows_nowhere_and_the_fault_is_still_broken
     result = here(project, "look", "site/index.html", *ONE_SIZE, expect="spec_defect")
     assert result["reason"].startswith("Your change shows nowhere on this page.") and result["proof"] == "untested"
     assert kinds(result["views"][0], "still_broken") == ["overflow"] and not result["views"][0]["changes"]
+    assert "stylesheet" in result["advice"][0]
 
 
 def test_a_fault_that_shows_at_both_widths_is_counted_once(project):
@@ -63,11 +64,28 @@ def test_an_ambiguous_action_goes_back_to_the_check(project):
     assert "Teapot" in result["reason"]
 
 
-def test_an_action_whose_target_is_on_neither_side_goes_back_to_the_check(project, monkeypatch):
-    monkeypatch.setattr("truepass.pages.browser.targets._LOOK_LIMIT", 0.1)
-    site(project, WIDE, PLAIN)
-    result = here(project, "look", *ONE_SIZE, "--do", "click Save", "--expect", "Saved", expect="spec_defect")
-    assert "either side" in result["reason"]
+def test_an_action_whose_target_is_on_neither_side_ends_at_once_and_says_what_it_could_mean(project, monkeypatch):
+    monkeypatch.setattr("truepass.pages.browser.targets._LOOK_LIMIT", 3600)
+    page = "<a href=/login>Sign in</a><ul><li><input type=checkbox class=toggle>Milk<button>Drop</button><li>Tea</ul>"
+    project.commit({"index.html": page})
+    project.write({"index.html": page + "<!-- todo -->"})
+    out = in_this_process(project, ["look", *ONE_SIZE, "--do", "click tickbox in the row Milk"]).out.splitlines()
+    assert out[-1] == f"truepass: spec_defect - {out[2]}" and out[2].startswith("Nothing visible is labelled 'tickbox'")
+    assert "The page has: .toggle, 'Drop'. A CSS selector works too" in out[-2]
+    assert any("The page offers a login" in line for line in out)
+
+
+def test_with_no_path_actions_that_write_are_done_on_one_page(project):
+    routes = 'import shop\n@app.get("/api/total")\ndef a(): shop.total()\n'
+    routes += '@app.get("/orders")\ndef b(): shop.cancel()\n@app.get("/orders/all")\ndef c(): shop.cancel()\n'
+    committed(project, files={"routes.py": routes})
+    project.write(shop(cancel="orders[item] = 'cancelled'"))
+    result = here(project, "look", *ONE_SIZE, "--do", "click Cancel in the row Tea", expect="pass")
+    assert [view["name"] for view in result["views"]] == ["/orders 400x300"]
+    assert "not looked at" in result["warnings"][0] and "/orders/all" in result["warnings"][0]
+    project.write(shop(cancel="orders.clear()"))
+    (advice,) = here(project, "look", "/orders", *ONE_SIZE, expect="spec_defect")["advice"]
+    assert "stylesheet" not in advice
 
 
 def test_a_notice_that_goes_away_by_itself_is_found(project):
@@ -77,8 +95,7 @@ def test_a_notice_that_goes_away_by_itself_is_found(project):
     assert here(project, "look", *ONE_SIZE, "--do", "click Save", "--expect", "Saved", expect="pass")["shows_fix"]
 
 
-def test_a_new_button_is_held_against_the_errors_that_the_base_had_without_it(project, monkeypatch):
-    monkeypatch.setattr("truepass.pages.browser.targets._LOOK_LIMIT", 0.1)
+def test_a_new_button_is_held_against_the_errors_that_the_base_had_without_it(project):
     old = "<p id=note>Orders</p><script>null.show</script>"
     button = "<button onclick=\"note.textContent='Saved'\">Save</button>"
     project.commit({"index.html": old})

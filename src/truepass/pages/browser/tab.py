@@ -32,6 +32,8 @@ _LINES_KEPT = 500
 _STORAGE_TYPES = "local_storage,indexeddb,service_workers,cache_storage"
 _ENDLESS = ("eventsource", "websocket", "media")
 """Types of request that may never finish, and so are not waited for."""
+_HOT_RELOADING = re.compile(r"hmr|livereload|/\?token=[\w-]{12}$")
+"""The sockets of development servers, of which the last is Vite's."""
 _NAVIGATED_AWAY = re.compile(
     r"navigated or closed|context was destroyed|Cannot find (default execution )?context|was collected"
 )
@@ -39,7 +41,7 @@ _DIED = re.compile(r"(Page|Target) crashed|has been closed$|ERR_(INSUFFICIENT_RE
 
 
 @cache
-def _script(name: str) -> str:
+def script(name: str) -> str:
     return (files("truepass.pages.browser") / "scripts" / name).read_text(encoding="utf-8")
 
 
@@ -95,6 +97,7 @@ class Tab:
         """The page is known never to come to rest, and so is given less time to."""
         self.is_awaited: Callable[[str], bool] = lambda _url: True
         self._loading: set[Request] = set()
+        self._is_listening = False
         self._url, self._is_routed = "", False
         self._origins: set[str] = set()
         self._start_script: dict[str, str] | None = None
@@ -106,13 +109,14 @@ class Tab:
             accept_downloads=False,
             storage_state=storage,
         )
-        self._context.add_init_script("\n".join(map(_script, ("session.js", "timers.js", "inspector.js", "camera.js"))))
+        self._context.add_init_script("\n".join(map(script, ("session.js", "timers.js", "inspector.js", "camera.js"))))
         self.page = self._context.new_page()
         self._devtools = self._context.new_cdp_session(self.page)
         self.page.on("request", self._requested)
         self.page.on("requestfinished", self._finished)
         self.page.on("requestfailed", self._failed)
         self.page.on("response", self._answered)
+        self.page.on("websocket", lambda socket: self._listens_to(socket.url))
         self.page.on("console", self._logged)
         self.page.on("pageerror", self._thrown)
         self.page.on("dialog", _accept)
@@ -171,7 +175,7 @@ class Tab:
             self.page.set_viewport_size({"width": viewport.width, "height": viewport.height})
 
     def visit(self, source: PageSource) -> None:
-        self._url = source.url
+        self._url, self._is_listening = source.url, False
         self.unloaded.clear()
         with self.guarded():
             if self._is_routed:
@@ -235,7 +239,7 @@ class Tab:
             self.ask("Page.removeScriptToEvaluateOnNewDocument", self._start_script)
         else:
             self.ask("Page.enable", {})
-        source = f"({_script('start.js')})({json.dumps(stored)})"
+        source = f"({script('start.js')})({json.dumps(stored)})"
         self._start_script = self.ask("Page.addScriptToEvaluateOnNewDocument", {"source": source})
 
     def keep_hover(self) -> None:
@@ -268,6 +272,11 @@ class Tab:
                     return True
                 self.page.wait_for_timeout(15)
         return False
+
+    def is_idle(self) -> bool:
+        """Whether nothing is under way that could soon change the page: no request, socket, worker, timer or motion."""
+        is_waiting = self._loading or self._is_listening or self.page.workers or len(self.page.frames) > 1
+        return not is_waiting and bool(self.camera("isIdle"))
 
     def camera(self, method: str, argument: object = None, *, is_slow: bool = False) -> Any:
         """Call a function of `scripts/camera.js` in the page. If the page navigates meanwhile, the new one is asked.
@@ -309,6 +318,11 @@ class Tab:
     def _requested(self, request: Request) -> None:
         if request.resource_type not in _ENDLESS and self.is_awaited(request.url):
             self._loading.add(request)
+        else:
+            self._listens_to(request.url)
+
+    def _listens_to(self, url: str) -> None:
+        self._is_listening = self._is_listening or not _HOT_RELOADING.search(url)
 
     def _finished(self, request: Request) -> None:
         self._loading.discard(request)

@@ -5,8 +5,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache, reduce
-from importlib.resources import files
+from functools import reduce
 from typing import Any, NamedTuple
 
 from playwright.sync_api import Error, Locator, Page
@@ -15,16 +14,20 @@ from truepass.core.errors import InputError
 from truepass.core.matchers.acts import words_of
 from truepass.core.matchers.page import Click, Fill, Hover, Press, Select
 from truepass.core.messages import Message, clipped, say
-from truepass.pages.browser.tab import Tab
-from truepass.pages.records import AmbiguousTarget, PageFailure
+from truepass.pages.browser.controls import choices_among, controls_of
+from truepass.pages.browser.tab import Tab, script
+from truepass.pages.records import AbsentTarget, AmbiguousTarget
 
 Targeted = Click | Fill | Hover | Press | Select
 
 _LOOK_LIMIT = 5.0
-"""Seconds that an element has to appear."""
+"""Seconds that an element has to appear, as long as anything is under way that could bring it."""
+_MOST_PLACED = 500
+"""On a page with more controls, it would take long to tell which are in a row."""
 _CHOICES_SHOWN = 4
 _CLICKABLE: tuple[Any, ...] = ("button", "link", "tab", "menuitem", "checkbox", "radio", "switch", "option")
 _FIELDS = "input, textarea, select, [contenteditable], [role=textbox], [role=combobox]"
+_BUTTONS = ", ".join(["a[href], button, summary", *(f"[role={role}]" for role in _CLICKABLE)])
 _TEST_IDS = ("data-testid", "data-test-id", "data-test", "data-cy")
 _SELECTOR = r"css=.*|(?:[a-z][\w-]*[ >]*)*(?:[#.:][A-Za-z_-]|\[\w).*"
 _LETTERS = r"0-9A-Za-z\u00c0-\u1fff\u3040-\ud7af"
@@ -48,7 +51,7 @@ def to_click(tab: Tab, label: str) -> Ways:
     exact += [page.get_by_label(whole), _controls(page, decorated), page.get_by_text(whole), page.get_by_title(whole)]
     exact += [page.get_by_alt_text(whole), _with_attribute(page, _TEST_IDS, label), *_by_selector(tab, label)]
     # In `click checkbox in the row Milk`, the element has no words and is named by its kind.
-    by_kind = [page.get_by_role(role) for role in _CLICKABLE if role == label]
+    by_kind = [page.get_by_role(role) for role in _CLICKABLE if role == label.removeprefix("the ")]
     return Ways(exact, [_controls(page, part), *by_kind])
 
 
@@ -107,7 +110,7 @@ def to_press(tab: Tab, label: str) -> Ways:
 def find(tab: Tab, ways: Ways, act: Targeted, *, if_absent: Message) -> Locator:
     """Wait for the visible element that the first successful way finds, in the action's row if it names one.
 
-    Raises AmbiguousTarget if that way finds several, and PageFailure if none finds any.
+    Raises AmbiguousTarget if that way finds several, and AbsentTarget if none finds any.
     """
     deadline = time.monotonic() + min(_LOOK_LIMIT, tab.timeout)
     with tab.guarded():
@@ -115,12 +118,15 @@ def find(tab: Tab, ways: Ways, act: Targeted, *, if_absent: Message) -> Locator:
         if found := _first(tab, ways.exact, act):
             return found
         tab.rest(fully=True)
-        while not (found := _first(tab, [*ways.exact, *ways.loose], act)):
-            if time.monotonic() > deadline:
-                raise PageFailure(if_absent)
+        while True:
+            # Asked first, so that what a last timer brings is still looked for.
+            is_last_try = time.monotonic() > deadline or tab.is_idle()
+            if found := _first(tab, [*ways.exact, *ways.loose], act):
+                return found
+            if is_last_try:
+                raise AbsentTarget(if_absent, act, _choices(tab, act), has_written=tab.writes > 0)
             tab.page.wait_for_timeout(500)
             tab.camera("atRest", False)
-        return found
 
 
 def label_pattern(label: str) -> re.Pattern[str]:
@@ -174,20 +180,33 @@ def _by_selector(tab: Tab, label: str) -> list[Locator]:
     return [way]
 
 
-@cache
-def _script() -> str:
-    return (files("truepass.pages.browser") / "scripts" / "targets.js").read_text(encoding="utf-8")
+def _row_patterns(act: Targeted) -> dict[str, str] | None:
+    return {"whole": label_pattern(act.row).pattern, "part": _part_pattern(act.row).pattern} if act.row else None
+
+
+def _choices(tab: Tab, act: Targeted) -> Message:
+    """List what the action could be done to: in its row if that has any, else on the page."""
+    kinds = _FIELDS if isinstance(act, Fill | Select) else f"{_BUTTONS}, {_FIELDS}"
+    found = tab.page.locator(kinds).filter(visible=True)
+    if isinstance(act, Fill | Select):
+        found = found.and_(tab.page.locator(":not([type=submit], [type=button], [type=reset])"))
+    with tab.within(tab.timeout):
+        controls = controls_of(found)
+        if act.row and 0 < len(controls) <= _MOST_PLACED:
+            places = found.evaluate_all(script("targets.js"), _row_patterns(act))["places"]
+            controls = [controls[place] for place in places if place < len(controls)] or controls
+    return choices_among(controls, act.label)
 
 
 def _first(tab: Tab, ways: Sequence[Locator], act: Targeted) -> Locator | None:
-    row = {"whole": label_pattern(act.row).pattern, "part": _part_pattern(act.row).pattern} if act.row else None
+    row = _row_patterns(act)
     for way in ways:
         visible = way.filter(visible=True)
         with tab.within(tab.timeout):
             count = visible.count()
             if count == 1 and not row:
                 return visible
-            meant = visible.evaluate_all(_script(), row) if count else {"places": []}
+            meant = visible.evaluate_all(script("targets.js"), row) if count else {"places": []}
         if len(meant["places"]) > 1:
             raise AmbiguousTarget(_advice(act, len(meant["places"]), meant["labels"], meant["rows"]))
         if meant["places"]:

@@ -7,7 +7,7 @@ from truepass.core.masking import add_variables
 from truepass.core.matchers.acts import with_variables
 from truepass.core.messages import Message, message_of, say
 from truepass.pages.browser.sources import PageSource, need_extra
-from truepass.pages.records import CannotBrowse, PageFailure
+from truepass.pages.records import AbsentTarget, CannotBrowse, PageFailure
 from truepass.repo.app_settings import APP, Login
 from truepass.verify.records import CannotRun
 
@@ -34,6 +34,9 @@ def sign_in(stage: "Stage", login: Login) -> "Storage":
         storage = log_in(page, acts, timeout=spec_copy.context.step_seconds, blocked=blocked_for(stage))
     except CannotBrowse as error:
         raise CannotRun(error.reason) from error
+    except AbsentTarget as absent:
+        # The form was never sent, so neither the account nor the server's log is in question.
+        raise CannotRun(_reason(stage, absent.reason), say("app.do.mend_labels", choices=absent.choices)) from absent
     except PageFailure as failure:
         raise failed_login(stage, failure.reason) from failure
     except InputError as error:
@@ -45,5 +48,8 @@ def sign_in(stage: "Stage", login: Login) -> "Storage":
 
 
 def failed_login(stage: "Stage", why: Message | str) -> CannotRun:
-    reason = say("app.cannot.login", side=say(f"app.side.{stage.spec_copy.side_name}"), why=why)
-    return CannotRun(reason, say("app.do.mend_login"), output=stage.services.tail(APP))
+    return CannotRun(_reason(stage, why), say("app.do.mend_login"), output=stage.services.tail(APP))
+
+
+def _reason(stage: "Stage", why: Message | str) -> Message:
+    return say("app.cannot.login", side=say(f"app.side.{stage.spec_copy.side_name}"), why=why)

@@ -33,6 +33,8 @@ class LookCheck:
     pages: Sequence[Target]
     spec_copies: SpecCopies
     circumstances: Circumstances
+    restyles: bool
+    """A style sheet is among the changed files."""
 
     guard: ClassVar[bool] = False
     runs: ClassVar[int] = 1
@@ -67,7 +69,7 @@ class LookCheck:
         return contrast_of(trial, self.look, self.circumstances)
 
     def result(self, trial: Trial, ruling: Ruling) -> SceneResult:
-        return look_result(trial, ruling, self.look, self.spec_copies.context)
+        return look_result(trial, ruling, self.look, self.spec_copies.context, restyles=self.restyles)
 
     def _see(self, stage: Stage, request: AttemptRequest) -> Attempt:
         if failure := stage.start_failure:

@@ -66,6 +66,9 @@ def compared(look: Look, views: Mapping[str, Seen]) -> tuple[Comparison, ...]:
     Expected words must be on one of the pages, and at each viewport that was asked for by name. At the default ones
     either will do, since a narrow layout may rightly leave words out.
     """
+    if not look.paths:
+        # Of the pages that truepass chose, only those count on which the actions could be done.
+        views = {name: seen for name, seen in views.items() if not seen.miss} or views
     by_size: dict[str, list[Seen]] = {}
     for name, seen in views.items():
         by_size.setdefault(name.rpartition(" ")[2] if look.viewports else "", []).append(seen)

@@ -21,13 +21,16 @@ from truepass.verify.look.judging import Circumstances
 from truepass.verify.look.records import CRASH, SERVER_ERROR
 from truepass.verify.look.request import Look
 from truepass.verify.look.result import fault_id
-from truepass.verify.look.targets import Targets, routes_not_loaded, targets_of
+from truepass.verify.look.targets import Targets, page_of, routes_not_loaded, targets_of, warning_of_pages
+from truepass.verify.look.walls import LoginSetting
 from truepass.verify.overlay.trees import lay_over
 from truepass.verify.records import CannotRun, Cause, SceneResult, VerifyResult
 from truepass.verify.request import CheckOptions
 from truepass.verify.results import overruled
 from truepass.verify.sabotage.campaign import SabotageMode, SabotagePlan
 from truepass.verify.scenes.spec_copy import SpecCopies, context_for, empty_folder_for
+
+_STYLE_SHEETS = (".css", ".scss", ".sass", ".less", ".styl", ".pcss")
 
 
 def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResult:
@@ -50,10 +53,10 @@ def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResu
         change, overlay, spec_of(targets.app), preparation, keep=keep, step_seconds=options.step_seconds
     )
     runs_tests = any(purpose_of(simple) is Purpose.TEST for simple in parse(look.command).commands)
-    known = Circumstances(
-        runs_tests, file_that_hushes(change), cache(lambda: edit_of(change)), has_setup=bool(preparation.setup)
-    )
-    check = LookCheck(look, targets.pages, SpecCopies(context), known)
+    edit, login = cache(lambda: edit_of(change)), _login_setting(targets, look)
+    known = Circumstances(runs_tests, file_that_hushes(change), edit, has_setup=bool(preparation.setup), login=login)
+    restyles = any(file.path.lower().endswith(_STYLE_SHEETS) for file in change.files)
+    check = LookCheck(look, targets.pages, SpecCopies(context), known, restyles=restyles)
     options = options._replace(preparation=preparation, sabotage=SabotagePlan(mode=SabotageMode.OFF))
     verified = verify_checks(
         change, overlay, [check], options, commands=[*overlay.followed.lines, *context.service_lines]
@@ -61,10 +64,19 @@ def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResu
 
     contrast = verified.trials[0].contrast
     warnings = (*targets.notes, *(contrast.notes if contrast else ()), *verified.result.warnings)
+    if look.do and not look.paths and contrast and contrast.views:
+        seen = {page_of(view.name) for view in contrast.views}
+        warnings += tuple(warning_of_pages([page.name for page in targets.pages if page.name not in seen]))
     if look.paths and targets.app and verified.result.scenes[0].cause is Cause.CONTROLLED:
         # A proof on the page that was named says nothing of what else the change may have broken.
         warnings += tuple(routes_not_loaded(change, _addresses_loaded(verified.trials[0].now[0])))
     return replace(verified.result, warnings=warnings, kept_in=keep)
+
+
+def _login_setting(targets: Targets, look: Look) -> LoginSetting:
+    if not (targets.app and targets.app.login):
+        return LoginSetting.MISSING
+    return LoginSetting.USED if look.signs_in else LoginSetting.SWITCHED_OFF
 
 
 def _addresses_loaded(attempt: Attempt) -> list[str]:

@@ -12,11 +12,12 @@ from truepass.verify.checks import AttemptRequest, Occasion, Trial
 from truepass.verify.contrasts import Contrast
 from truepass.verify.look.edits import EditShape
 from truepass.verify.look.expectations import Stated, stated_in
-from truepass.verify.look.records import ERRORS, Seen
+from truepass.verify.look.records import ERRORS
 from truepass.verify.look.redirects import RedirectRuling, ruling_on
 from truepass.verify.look.request import Look
 from truepass.verify.look.rounds import next_attempts
 from truepass.verify.look.views import Contrasted, contrasted, loads_of
+from truepass.verify.look.walls import LoginSetting, hint_of_wall, wall_of, walled_views
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import CommandRun
 
@@ -34,19 +35,43 @@ class Circumstances(NamedTuple):
     edit: Callable[[], EditShape]
     """Read only where an error became a redirect."""
     has_setup: bool
+    login: LoginSetting
 
 
 def contrast_of(trial: Trial, look: Look, known: Circumstances) -> Contrast:
-    first = [*trial.base[0].views.values(), *trial.now[0].views.values()]
     if obstacle := _failure_of_a_later_attempt(trial) or _lack_on_both_sides(trial, look):
         return Contrast(obstacle=obstacle)
-    if all(seen.failure and not seen.has_crashed for seen in first):
-        return Contrast(vacuous=say("look.spec.on_neither", failure=first[-1].failure))
-    found = [contrasted(name, trial, look) for name in trial.now[0].views]
-    is_locked_out = all(seen.login_page or (seen.is_turned_away and not trial.holds_now) for seen in first)
-    if is_locked_out and not any(each.view.differs for each in found):
-        return Contrast(obstacle=CannotRun(_led_to_login(first[-1]), say("look.do.add_login")))
-    return _judged(trial, found, stated_in(look), known)
+    trial = _on_pages_acted_on(trial, look)
+    first = [*trial.base[0].views.values(), *trial.now[0].views.values()]
+    is_undoable = all(seen.failure and not seen.has_crashed for seen in first)
+    found = [] if is_undoable else [contrasted(name, trial, look) for name in trial.now[0].views]
+    shows_nothing = not any(each.view.differs for each in found)
+    if shows_nothing and (walled := walled_views(trial)):
+        failures = [seen.failure for seen in trial.now[0].views.values() if seen.failure and not seen.is_turned_away]
+        return Contrast(obstacle=CannotRun(wall_of(walled), known.login.advice), notes=failures)
+    notes = hint_of_wall(trial, known.login) if shows_nothing else []
+    if is_undoable:
+        furthest = min(trial.now[0].views.values(), key=lambda seen: bool(seen.miss and seen.miss.is_first))
+        why = say("look.spec.on_neither", failure=furthest.failure)
+        return Contrast(vacuous=why, choices=furthest.miss and furthest.miss.choices, notes=notes)
+    judged = _judged(trial, found, stated_in(look), known)
+    return judged._replace(notes=[*notes, *judged.notes])
+
+
+def _on_pages_acted_on(trial: Trial, look: Look) -> Trial:
+    """Of the pages that truepass chose, keep those that both sides saw, and on which one could do the actions."""
+    if look.paths or not look.do:
+        return trial
+    base, now = trial.base[0].views, trial.now[0].views
+    shared = [name for name in now if name in base]
+    kept = [name for name in shared if not (base[name].miss and now[name].miss)] or shared
+
+    def narrowed(attempts: Sequence[Attempt]) -> tuple[Attempt, ...]:
+        return tuple(
+            replace(one, views={name: one.views[name] for name in kept if name in one.views}) for one in attempts
+        )
+
+    return replace(trial, base=narrowed(trial.base), now=narrowed(trial.now))
 
 
 def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated], known: Circumstances) -> Contrast:
@@ -64,7 +89,7 @@ def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated],
         found = list(map(_without_mends, found))
     is_unsteady = _is_unsteady(trial.base, stated) or _is_unsteady(trial.now, stated)
     has_held = all(each.outcome is MatchOutcome.HELD for each in trial.base[0].last.comparisons)
-    notes = [*_missing_pages(trial, flipped), *_doubts(trial.now[0], found, redirects)]
+    notes = [*_missing_pages(trial, flipped), *_doubts(trial.now[0], found, redirects, known.login)]
     if doubted and not flipped:
         notes.append(next(iter(doubted.values())).warning(known.edit()))
     if is_hushed:
@@ -162,18 +187,13 @@ def _missing_pages(trial: Trial, flipped: Container[str]) -> Iterator[Message]:
             yield say("look.warn.now_not_found" if was_error else "look.warn.not_found", path=sight.asked)
 
 
-def _doubts(now: Attempt, found: Sequence[Contrasted], redirected: Container[str]) -> Iterator[Message]:
+def _doubts(
+    now: Attempt, found: Sequence[Contrasted], redirected: Container[str], login: LoginSetting
+) -> Iterator[Message]:
     """Yield why a page may not be the one that the person meant, and what the contrast could not tell."""
-    for name, seen in now.views.items():
-        if seen.login_page and name not in redirected:
-            yield _led_to_login(seen)
+    if walled := [seen for name, seen in now.views.items() if seen.login_page and name not in redirected]:
+        yield say("look.wall.warning", wall=wall_of(walled), advice=login.advice)
     for each in found:
         yield from each.drawn.unverified if each.drawn else ()
         if each.drawn and each.view.name not in redirected:
             yield from each.drawn.hidden
-
-
-def _led_to_login(seen: Seen) -> Message:
-    return say(
-        "look.warn.led_to_login" if seen.login_page else "look.warn.refused", url=seen.login_page, status=seen.status
-    )

@@ -16,7 +16,7 @@ from truepass.repo.app_settings import APP
 from truepass.verify.app.login import failed_login
 from truepass.verify.attempts import Attempt, StepResult, timed_out
 from truepass.verify.checks import Occasion
-from truepass.verify.look.records import Hop, LoadedPage, Seen
+from truepass.verify.look.records import Hop, LoadedPage, Miss, Seen
 from truepass.verify.look.request import Look
 from truepass.verify.look.targets import Target, view_name
 from truepass.verify.records import CannotRun
@@ -43,6 +43,9 @@ def see_pages(stage: Stage, look: Look, targets: Sequence[Target], wanted: Colle
         except InputError as error:
             return Attempt(steps=(StepResult(vacuous=say("scenes.spec.unusable", error=error)),))
         views |= {view_name(target, size): one for size, one in zip(sizes, seen, strict=True)}
+        if not look.paths and any(one.has_written for one in seen):
+            # On the next page that the change serves, the same actions would pile up their data.
+            break
     has_server_error = any(seen.sight and _has_server_error(seen.sight) for seen in views.values())
     return Attempt(steps=(StepResult(output=stage.services.tails() if has_server_error else ""),), views=views)
 
@@ -67,6 +70,10 @@ class _PageLoads:
             return [_as_seen(sight) for sight in self._sights(sizes, self._look.acts)]
         except (records.PageHung, records.AmbiguousTarget):
             raise
+        except records.AbsentTarget as absent:
+            miss = Miss(absent.choices, is_first=absent.act == self._look.acts[0])
+            instead = self._instead(sizes, absent.reason)
+            return [seen._replace(miss=miss, has_written=absent.has_written) for seen in instead]
         except records.PageFailure as failure:
             return self._instead(sizes, failure.reason)
 
@@ -117,10 +124,17 @@ def _as_seen(sight: Sight) -> Seen:
         is_down=is_down(sight),
         status=sight.status,
         login_page=ended_at if is_led_away else "",
+        offers_login=_offers_login(sight),
+        has_written=sight.has_acted and sight.writes > 0,
         hops=_hops(sight),
         is_one_write=sight.writes == 1,
         page=LoadedPage(sight.url, sight.status, sight.text, sight.has_password),
     )
+
+
+def _offers_login(sight: Sight) -> bool:
+    links = (one.node.attributes.get("href", "") for one in sight.tree.elements if one.tag == "a")
+    return not is_login(sight.asked) and (sight.has_password or any(map(is_login, (sight.url, *links))))
 
 
 def _hops(sight: Sight) -> tuple[Hop, ...]:

@@ -73,6 +73,13 @@ class Landing(NamedTuple):
     later: tuple[LoadedPage, ...]
 
 
+class Miss(NamedTuple):
+    """An action that found no target."""
+
+    choices: Message
+    is_first: bool
+
+
 class Seen(NamedTuple):
     """One load of one view on one side."""
 
@@ -86,6 +93,7 @@ class Seen(NamedTuple):
     printed: Printed | None = None
     failure: Message | None = None
     """Why it could not be seen as asked, as when there is nothing to click. The rest is then what was there instead."""
+    miss: Miss | None = None
     has_crashed: bool = False
     """The failure is that the app ended."""
     is_down: bool = False
@@ -93,6 +101,10 @@ class Seen(NamedTuple):
     status: int = 0
     login_page: str = ""
     """The login to which it led, if it did."""
+    offers_login: bool = False
+    """It is a login that was not asked for, or links to one, and so may be what only a visitor gets."""
+    has_written: bool = False
+    """The actions may have changed data."""
     hops: tuple[Hop, ...] = ()
     """The last request for a page, and each address to which that was redirected."""
     page: LoadedPage | None = None

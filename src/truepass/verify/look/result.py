@@ -11,6 +11,7 @@ from truepass.verify.checks import Trial
 from truepass.verify.contrasts import Contrast
 from truepass.verify.look.records import LookFinding, LookView
 from truepass.verify.look.request import Look
+from truepass.verify.look.targets import page_of
 from truepass.verify.records import Cause, NamedTest, SceneResult
 from truepass.verify.results import Words, result_of
 from truepass.verify.scenes.result import side_by_side, side_of
@@ -20,10 +21,12 @@ from truepass.verify.verdict import Ruling
 PICTURE = "before-after.png"
 
 
-def look_result(trial: Trial, ruling: Ruling, look: Look, context: SpecContext) -> SceneResult:
+def look_result(trial: Trial, ruling: Ruling, look: Look, context: SpecContext, *, restyles: bool) -> SceneResult:
     views, now = trial.contrast.views if trial.contrast else (), trial.deciding
     mended = (NamedTest(id=fault_id(view, fault)) for view in views for fault in view.mended)
     result = result_of(trial, ruling, _words(trial, ruling, look))
+    if restyles and ruling.cause is Cause.NO_DIFFERENCE and not look.shell_line:
+        result = replace(result, advice=(say("look.do.check_selector"), *result.advice))
     return replace(
         result,
         evidence=evidence_class(look.command)
@@ -66,7 +69,8 @@ def _of_contrast(contrast: Contrast, cause: Cause, look: Look) -> Words | None:
         case Cause.NEW_FAULT:
             return (say("look.code.broke", fault=_first(contrast.views, "broke")), say("look.do.fix_code"))
         case Cause.NO_DIFFERENCE:
-            return (say(f"look.spec.nowhere_{kind}"), say(f"look.do.find_{kind}"))
+            pages = len({page_of(view.name) for view in contrast.views})
+            return (say(f"look.spec.nowhere_{kind}", count=pages), say(f"look.do.find_{kind}"))
         case Cause.PASSES_ON_BASE:
             has_mended = any(view.mended for view in contrast.views)
             return (say("look.spec.held_before"), say("look.do.drop_expectation" if has_mended else "look.do.sharpen"))
@@ -88,6 +92,8 @@ def _of_failure(trial: Trial, ruling: Ruling, contrast: Contrast) -> Words | Non
             if last.fault:
                 return (say("look.code.down", fault=last.fault), say("look.do.fix_code"))
             return (say("look.code.expectation"), say("look.do.fix_code_or_words"))
+        case Cause.NOTHING_RAN if contrast.vacuous and contrast.choices:
+            return (contrast.vacuous, say("look.do.mend_action", choices=contrast.choices))
         case Cause.NOTHING_RAN if why := last.vacuous or contrast.vacuous:
             return (why, say("look.do.mend_look"))
         case Cause.NO_ANSWER_ON_BASE if ruling.obstacle:

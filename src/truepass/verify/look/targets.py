@@ -50,6 +50,10 @@ def view_name(target: Target, size: Viewport) -> str:
     return f"{target.name} {size}"
 
 
+def page_of(view: str) -> str:
+    return view.rpartition(" ")[0]
+
+
 def targets_of(change: Change, given: Sequence[str]) -> Targets:
     """Raises InputError for a file that is not there, and CannotRun where nothing could serve a page."""
     project = change.project
@@ -74,10 +78,10 @@ def routes_not_loaded(change: Change, loaded: Iterable[str]) -> list[Message]:
     """Return a warning of the routes that the changed files serve besides these addresses, if there are any."""
     seen = {route_of(address) for address in loaded}
     routes = routes_of(change.project, _changed_product(change), base_tree=change.base_tree)
-    return _warning_of([path for path in routes if route_of(path) not in seen])
+    return warning_of_pages([path for path in routes if route_of(path) not in seen])
 
 
-def _warning_of(left_out: Sequence[str]) -> list[Message]:
+def warning_of_pages(left_out: Sequence[str]) -> list[Message]:
     return [say("look.warn.more_routes", paths=", ".join(left_out[:10]))] if left_out else []
 
 
@@ -89,7 +93,7 @@ def _served_by_the_change(change: Change) -> Targets:
     project, changed = change.project, _changed_product(change)
     if app := found_app(project):
         routes = routes_of(project, changed, base_tree=change.base_tree) or ["/"]
-        notes = _warning_of(routes[_MOST_ROUTES:])
+        notes = warning_of_pages(routes[_MOST_ROUTES:])
         return Targets([Target(path, path) for path in routes[:_MOST_ROUTES]], app, notes)
     if files := _pages_that_use(project, changed):
         return _as_files(project, [Target(file, file, is_file=True) for file in files[:_MOST_ROUTES]])

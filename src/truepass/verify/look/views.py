@@ -29,7 +29,7 @@ def loads_of(view: str, attempts: Sequence[Attempt]) -> list[Seen]:
 def contrasted(name: str, trial: Trial, look: Look) -> Contrasted:
     before, after = loads_of(name, trial.base), loads_of(name, trial.now)
     if any(seen.failure for seen in (*before, *after)):
-        return _with_failure(name, before, after, action_count=len(look.do))
+        return _with_failure(name, before, after)
     if look.command:
         old, new = ([seen.printed for seen in side if seen.printed] for side in (before, after))
         view = contrast_outputs(name, old, new, look)
@@ -44,7 +44,7 @@ def _of_sights(before: Sequence[Seen], after: Sequence[Seen]) -> ViewContrast:
     return contrast(old, new) if old and new else ViewContrast()
 
 
-def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen], *, action_count: int) -> Contrasted:
+def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen]) -> Contrasted:
     """For a view that could not be seen as asked in some load. The sides then show different things."""
     old, new = _steady_failure(before), _steady_failure(after)
     has_new_crash = after[0].has_crashed and not any(seen.has_crashed for seen in before)
@@ -63,7 +63,7 @@ def _with_failure(name: str, before: Sequence[Seen], after: Sequence[Seen], *, a
     # actions led elsewhere, or if an earlier one of them opened something on the base too.
     found = _of_sights(before if before[0].sight else after, after)
     pages = {route_of(seen.page.url) if seen.page else None for seen in (before[0], after[0])}
-    is_same_page = action_count == 1 and len(pages) == 1
+    is_same_page = bool(before[0].miss and before[0].miss.is_first) and len(pages) == 1
     new_faults = found.broke if before[0].sight else found.still_broken
     broke = tuple(fault for fault in new_faults if is_same_page or fault.kind in ERRORS)
     others = tuple(fault for fault in (*found.broke, *found.still_broken) if fault not in broke)

@@ -46,6 +46,9 @@ def lines(result: VerifyResult, report: Path | None, root: Path, lang: str) -> I
     (scene,) = result.scenes
     yield from proof_lines(result.proof, lang)
     yield from command.heading(result, lang)
+    if scene.advice and not scene.views:
+        # Nothing was seen, so the log and the advice would stand before their reason.
+        yield scene.reason.text(lang)
     yield from views.lines(scene, lang, most=views.MOST_FINDINGS)
     yield from suspects.lines(scene.suspects, lang)
     if scene.output:

@@ -221,6 +221,7 @@
     value: {
       scrollThrough,
       atRest,
+      isIdle: () => !timers.running() && timers.quietFor() > 500 && document.getAnimations().every((one) => one.playState !== "running"),
       hiddenInPane,
       shownText,
       hasChanged,

@@ -2,11 +2,14 @@
 // page's timers and its reactions to the view, so that the two screenshots of a page show the same moment.
 (() => {
   const WORTH_WAITING_MS = 3000;
+  const LONGEST_WAIT_MS = 6000;
   // A timer that keeps setting itself again is a clock or a poll, and never ends.
   const LONGEST_CHAIN = 3;
   const { setTimeout: later, setInterval: every, clearTimeout: cancel, requestAnimationFrame: frame } = window;
   const { IntersectionObserver: Intersections, matchMedia: media } = window;
   const pending = new Set();
+  // Also the clocks, the polls and the slower timers, any of which may yet bring what an action waits for.
+  const running = new Set();
   let held = null;
   let viewIsHeld = false;
   let nextFrame = null;
@@ -25,15 +28,18 @@
       }
     };
 
+  const forget = (id) => (pending.delete(id), running.delete(id));
+  const noted = (id, delay) => (delay > LONGEST_WAIT_MS || running.add(id), id);
+
   window.setTimeout = (callback, delay, ...values) => {
-    if (typeof callback !== "function") return later(callback, delay, ...values);
-    const id = later(holdable(callback, depth + 1, () => pending.delete(id)), delay, ...values);
+    if (typeof callback !== "function") return noted(later(callback, delay, ...values), delay);
+    const id = later(holdable(callback, depth + 1, () => forget(id)), delay, ...values);
     if (depth < LONGEST_CHAIN && !(delay > WORTH_WAITING_MS)) pending.add(id);
-    return id;
+    return noted(id, delay);
   };
   window.setInterval = (callback, ...rest) =>
-    every(typeof callback === "function" ? holdable(callback, LONGEST_CHAIN) : callback, ...rest);
-  window.clearTimeout = window.clearInterval = (id) => void (pending.delete(id), cancel(id));
+    noted(every(typeof callback === "function" ? holdable(callback, LONGEST_CHAIN) : callback, ...rest), rest[0]);
+  window.clearTimeout = window.clearInterval = (id) => void (forget(id), cancel(id));
   window.requestAnimationFrame = (callback) => frame(holdable(callback, 0));
 
   // For a screenshot beyond the viewport, Chromium makes the view 1x1 and then restores it. That fires `resize`, and
@@ -84,6 +90,7 @@
   Object.defineProperty(window, "__truepassTimers", {
     value: {
       pending: () => pending.size,
+      running: () => running.size,
       quietFor: () => performance.now() - changed,
       sleep: (ms) => new Promise((done) => later(done, ms)),
       // Whether, within `ms`, a frame was drawn and the page's observers were told of it. A call that runs out of time
