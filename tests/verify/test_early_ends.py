@@ -40,6 +40,7 @@ def test_a_test_that_ends_the_process_is_not_set_aside(project):
         ("set -e\nRUN test_old.py\nRUN test_fee.py", "cannot_run"),
         ("set -e\nRUN test_old.py\npython -m pytest", "cannot_run"),
         ("set -e\nRUN test_fee.py -k runs\nRUN ./test_old.py", "pass"),
+        ("set -e\nRUN test_fee -k runs\nRUN test_old.Fee", "pass"),
         ("if [ -z $NOPE ]; then RUN test_old.py; else RUN -v; fi", "pass"),
     ],
 )

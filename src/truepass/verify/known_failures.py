@@ -63,9 +63,15 @@ def _runs_without_trace(lines: Sequence[str], suites: Sequence[CommandRun]) -> I
         # In `playwright test`, that word is no folder.
         places = [_path_in(word) for word in operands(command.words) if word != "test" and has_word(word, CHECK_WORD)]
         # A test whose file is unknown may be from anywhere.
-        has_tests_there = any(file is None or place in file for place in places for file in files)
+        has_tests_there = any(file is None or _names(place, file) for place in places for file in files)
         if (named and named.isdisjoint(seen)) or (places and not has_tests_there):
             yield command
+
+
+def _names(place: str, file: str) -> bool:
+    """Whether an argument selects tests of the file: by its path, or as unittest's `tests.test_a.Case` does."""
+    dotted, module = f".{place}.", f".{file.removesuffix('.py').replace('/', '.')}."
+    return place in file or dotted in module or dotted.startswith(module)
 
 
 def _path_in(word: str) -> str:
