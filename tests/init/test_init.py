@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -22,7 +23,9 @@ SERVER = """
             self.send_response(200 if self.path == "/enter" else 302)
             self.send_header("Location", "/enter") if self.path == "/" else None
             self.end_headers()
-            self.wfile.write(b'<input type="password">')
+            self.wfile.write(b'<html><input type=search><form><label>User name: * <input></label>')
+            self.wfile.write(b'<input type="password" name=key>')
+            self.wfile.write(b"<button>Show</button><button>Log in with Acme</button><input type=submit value=Login>")
 
     HTTPServer(("127.0.0.1", int(os.environ.get("PORT", 8123))), Page).serve_forever()
 """
@@ -77,6 +80,15 @@ def test_without_a_terminal_or_yes_nothing_is_written(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
+def test_the_language_is_written_unless_the_file_states_one(project):
+    project.commit({"notes.txt": "nothing to run"})
+    ran = project.truepass("--lang", "ko", "init", "--yes")
+    assert (ran.code, written(project), "언어만" in ran.out) == (5, {"lang": "ko"}, True), ran
+    project.write({"truepass.toml": 'lang = "en"\n'})
+    assert project.truepass("init", "--yes", "--lang", "ko").code == 5
+    assert written(project) == {"lang": "en"}
+
+
 def test_failing_tests_are_the_check_but_a_command_that_runs_none_is_passed_over(project):
     need_program("make")
     project.commit({**BEFORE, "test_shop.py": NEW_TESTS, "Makefile": "test:\n\t@echo no licence; exit 1"})
@@ -92,6 +104,11 @@ def test_what_is_set_stays_and_a_login_form_gets_a_line_to_fill_in(shop):
     assert states(shop.truepass("init", "--yes", "--json")) == [("check", "already_set"), ("app", "works")]
     text = (shop.root / "truepass.toml").read_text()
     assert text.startswith("Check = ''  # none yet\n") and '\n# login = {path = "/enter"' in text
+    if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        steps = (
+            '{fill = "User name", with = "dev"}, {fill = "input[name=key]", with = "$DEV_PASSWORD"}, {click = "Login"}'
+        )
+        assert steps in text
     assert shop.truepass("init", "--yes").code == 0
     assert (shop.root / "truepass.toml").read_text() == text
 

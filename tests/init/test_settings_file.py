@@ -7,14 +7,14 @@ from truepass.core.textfile import decode_exactly
 from truepass.init.records import NewSettings
 from truepass.init.settings_file import add_to, lines_for
 from truepass.repo import settings
-from truepass.repo.app_settings import App, AppProcess
+from truepass.repo.app_settings import App, AppProcess, Login
 
 APP = App(
     (AppProcess("api", "node 'a b.js'", port=3001), AppProcess("app", "vite", build='echo "a\\b"')),
     setup=("a" * 60, "b" * 60),
     env={"A.B": "$TRUEPASS_COPY"},
 )
-NEW = lines_for(NewSettings(check="npm test", app=APP, login_path="/login"), "ko")
+NEW = lines_for(NewSettings(check="npm test", app=APP, login=Login("/login")), "ko")
 OWN = '# 상점 설정\nsetup = """\n[ -d a ] || make\n"""\n\n# 변수\n[env]\nNAME = "가"'
 
 

@@ -22,7 +22,7 @@ def command(*, yes: bool, lang: str | None, as_json: bool) -> int:
     """Find how this project is tested and started, try that in a copy, and write what worked to truepass.toml.
 
     Each command is named before it runs. Installs, tests and the app can reach the network; on Linux, migrations and
-    seeds cannot. A setting that the file has is never changed.
+    seeds cannot. A setting that the file has is never changed. With --lang ko, the file also gets that language.
 
     Exits 0, or 4 if there was no terminal to ask on, or 5 if nothing was found that works.
     """

@@ -36,17 +36,20 @@ def init_project(
 ) -> InitResult:
     """Find how the project is tested and started, try that in a copy, and add what worked to `truepass.toml`.
 
-    A function as `write` is shown the result and decides. `lang` is the language of the file's comments.
-    `progress` is told each command before it runs. Where the system cannot keep a migration or a seed from the network,
-    `confirm` is asked whether it may run. Raises InputError outside a git repository, and for a file that is not
-    valid or cannot be written.
+    A function as `write` is shown the result and decides. `lang` is the language of the file's comments, and becomes
+    the project's unless the file states one. `progress` is told each command before it runs. Where the system cannot
+    keep a migration or a seed from the network, `confirm` is asked whether it may run. Raises InputError outside a git
+    repository, and for a file that is not valid or cannot be written.
     """
     try:
         with open_project(existing_folder(cwd)) as project:
             path = project.root / FILE_NAME
-            proposal, steps = _propose(project, keys_in(path), Announcer(progress or silent, confirm))
+            taken = keys_in(path)
+            proposal, steps = _propose(project, taken, Announcer(progress or silent, confirm))
     except (GitError, OSError) as error:
         raise InputError(message_of(error)) from error
+    if lang and lang != project.settings.lang and "lang" not in taken:
+        proposal = replace(proposal, lang=lang)
     new = lines_for(proposal, lang or project.settings.lang)
     result = InitResult(path=str(path), steps=tuple(steps), added=str(new))
     if not result.added or not (write(result) if callable(write) else write):

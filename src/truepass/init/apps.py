@@ -1,26 +1,22 @@
 """Finding, by trial, how the app starts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from truepass.core.messages import say
 from truepass.init.announcing import Announcer
 from truepass.init.databases import DatabaseTrials
+from truepass.init.logins import login_of
 from truepass.init.records import InitState, InitStep, InitSubject, NewSettings
-from truepass.pages.signs import is_login
 from truepass.repo.app_settings import App
 from truepass.repo.project import Project
 from truepass.verify.app.api import AppTrial, try_app
 from truepass.verify.detection.api import with_database
 from truepass.verify.detection.apps import apps_in
 from truepass.verify.detection.parts import ProjectPart
-from truepass.verify.detection.routes.search import all_routes
-from truepass.verify.detection.routes.sources import SourceFiles
-from truepass.verify.request import silent
 from truepass.verify.sides.preparation import preparation_for
 
-_ASKS_FOR_A_PASSWORD = r"""(?i)<input[^>]*type=["']?password"""
 _NOT_AN_ERROR = (401, 403, 404, 405)
 """An API, or an app behind a login, may answer so at `/`."""
 
@@ -46,10 +42,10 @@ def with_app(
         app = _without(with_database(candidate, plan, parts), proposal)
         app = app._replace(env_file=tuple(file for file in app.env_file if file not in preparation.env_file))
         announcer.announce((*preparation.setup, *app.setup, *_commands_of(app)))
-        trial = try_app(project, app, preparation, silent)
+        trial = try_app(project, app, preparation, partial(login_of, project))
         steps.append(_step(app, trial))
         if not trial.failure:
-            return replace(proposal, app=app, login_path=_login_path(project, trial)), steps
+            return replace(proposal, app=app, login=trial.login), steps
     return proposal, steps
 
 
@@ -76,15 +72,3 @@ def _step(app: App, trial: AppTrial) -> InitStep:
     if trial.status >= 400 and trial.status not in _NOT_AN_ERROR:
         return replace(step, output=trial.log, advice=(say("init.do.mend_page"),))
     return step
-
-
-def _login_path(project: Project, trial: AppTrial) -> str:
-    """A front end sends its user to the login only in the browser, so its routes are asked too."""
-    if re.search(_ASKS_FOR_A_PASSWORD, trial.body):
-        return trial.path
-    links = re.findall(r"""href=["'](/[^"'?]*)""", trial.body)
-    paths = (trial.path, *links, *(route.path for route in all_routes(SourceFiles(project))))
-    return next(
-        (path for path in paths if is_login(path) and "/api/" not in path and path.rstrip("/").lower().endswith("in")),
-        "",
-    )

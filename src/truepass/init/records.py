@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from truepass.core.messages import Message
-from truepass.repo.app_settings import App
+from truepass.repo.app_settings import App, Login
 
 
 class InitSubject(StrEnum):
@@ -45,8 +45,9 @@ class NewSettings:
     env: Mapping[str, str] = field(default_factory=dict)
     env_file: tuple[str, ...] = ()
     app: App | None = None
-    login_path: str = ""
-    """Where the app seems to ask for a login."""
+    login: Login | None = None
+    """Where the app seems to ask for a login, with the steps through its form if that could be read."""
+    lang: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,4 +62,5 @@ class InitResult:
     @property
     def has_settings(self) -> bool:
         """Whether a check or an app worked, or was set before."""
-        return bool(self.added) or any(step.state is InitState.ALREADY_SET for step in self.steps)
+        steps = (step for step in self.steps if step.subject in (InitSubject.CHECK, InitSubject.APP))
+        return any(step.state in (InitState.WORKS, InitState.ALREADY_SET) for step in steps)

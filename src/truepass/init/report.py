@@ -32,7 +32,7 @@ def lines(result: InitResult, lang: str) -> Iterator[Line]:
 
 def last_line(result: InitResult, lang: str, *, was_asked: bool) -> str:
     if result.written:
-        name = "written"
+        name = "written" if result.has_settings else "only_lang"
     elif result.added:
         name = "declined" if was_asked else "needs_yes"
     else:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.matchers.acts import words_of
+from truepass.core.matchers.page import Act, Click, Fill
 from truepass.core.messages import say
 from truepass.core.textfile import decode, decode_exactly, read_bytes
 from truepass.init.records import NewSettings
@@ -15,9 +17,7 @@ from truepass.repo.app_settings import App, AppProcess
 from truepass.system.saving import replace_file, writing
 
 _WIDTH = 100
-_LOGIN_STEPS = (
-    '[{fill = "Email", with = "dev@example.com"}, {fill = "Password", with = "$DEV_PASSWORD"}, {click = "Sign in"}]'
-)
+_SAMPLE_STEPS = (Fill("Email", "dev@example.com"), Fill("Password", "$DEV_PASSWORD"), Click("Sign in"))
 
 
 class NewLines(NamedTuple):
@@ -39,7 +39,9 @@ def lines_for(proposal: NewSettings, lang: str) -> NewLines:
     def comment(name: str) -> str:
         return f"# {say(f'init.comment.{name}').text(lang)}"
 
-    keys = [comment("check"), f"check = {_text(proposal.check)}"] if proposal.check else []
+    keys = [comment("lang"), f"lang = {_text(proposal.lang)}"] if proposal.lang else []
+    if proposal.check:
+        keys += [comment("check"), f"check = {_text(proposal.check)}"]
     if around := list(_around(proposal)):
         keys += [comment("setup"), *around]
     tables = []
@@ -48,11 +50,22 @@ def lines_for(proposal: NewSettings, lang: str) -> NewLines:
         tables = [comment("app"), "[app]", *_process(main, comment("port"))]
         if around := list(_around(app)):
             tables += [comment("app_setup"), *around]
-        if proposal.login_path:
-            tables += [comment("login"), f"# login = {{path = {_text(proposal.login_path)}, do = {_LOGIN_STEPS}}}"]
+        if login := proposal.login:
+            steps = ", ".join(map(_step, login.do or _SAMPLE_STEPS))
+            tables += [comment("login" if login.do else "unread_login")]
+            tables += [f"# login = {{path = {_text(login.path)}, do = [{steps}]}}"]
         for service in services:
             tables += ["", f"[app.services.{service.name}]", *_process(service, "")]
     return NewLines(*("".join(f"{line}\n" for line in lines) for lines in (keys, tables)))
+
+
+def _step(act: Act) -> str:
+    match act:
+        case Fill(label, text):
+            return f"{{fill = {_text(label)}, with = {_text(text)}}}"
+        case Click(label):
+            return f"{{click = {_text(label)}}}"
+    return _text(words_of(act))
 
 
 def _process(process: AppProcess, about_port: str) -> Iterator[str]:

@@ -12,12 +12,15 @@ from truepass.core.matchers.page import Act, route_of
 from truepass.core.messages import clipped, say
 from truepass.pages.browser.acts import carry_out
 from truepass.pages.browser.chromium import in_browser
+from truepass.pages.browser.controls import PageControl, controls_of
 from truepass.pages.browser.sources import PageSource
 from truepass.pages.browser.tab import Tab
 from truepass.pages.geometry import DEFAULT_VIEWPORT
 from truepass.pages.records import PageFailure
 from truepass.pages.visits import Blocked, Storage
 
+_FORM_AROUND = "xpath=ancestor::form | self::*[not(ancestor::form)]/ancestor::*[.//button and count(.//input) > 1][1]"
+"""A page's script may send the fields without any `<form>`."""
 _LOOKS = 15
 """How often a form that has come to rest is looked at before it counts as having refused us.
 
@@ -47,6 +50,23 @@ def log_in(source: PageSource, acts: Sequence[Act], *, timeout: float, blocked: 
             return tab.storage(whole=True)
 
     return in_browser(work, limit=timeout * (4 + len(acts)))
+
+
+def read_form(source: PageSource, *, timeout: float, blocked: Blocked | None) -> list[PageControl]:
+    """Return the visible fields and buttons around the page's first password. Raises as `visits.visit` does."""
+
+    def work(browser: Browser) -> list[PageControl]:
+        with closing(Tab(browser, DEFAULT_VIEWPORT, timeout=timeout)) as tab:
+            if blocked:
+                tab.block(*blocked)
+            tab.visit(source)
+            tab.rest(fully=True)
+            with tab.guarded(), tab.within(timeout):
+                password = tab.page.locator("input[type=password]").filter(visible=True).first
+                form = password.locator(_FORM_AROUND).last
+                return controls_of(form.locator("input, button").filter(visible=True))
+
+    return in_browser(work, limit=timeout * 4)
 
 
 def _wait_until_let_in(tab: Tab, form: _VisitorState) -> None:

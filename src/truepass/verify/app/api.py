@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 
 from truepass.core.messages import say
-from truepass.repo.app_settings import APP, App
+from truepass.repo.app_settings import APP, App, Login
 from truepass.repo.project import Project
 from truepass.verify.app.specs import spec_of, with_app
 from truepass.verify.attempts import Attempt
@@ -17,6 +17,7 @@ from truepass.verify.environment.api import with_prepared_copies
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.overlay.trees import lay_over
 from truepass.verify.records import CannotRun
+from truepass.verify.request import silent
 from truepass.verify.scenes.spec_copy import SpecCopies, context_for
 from truepass.verify.scenes.stage import Stage, on_stage
 from truepass.verify.sides.pair import CopyPair, Progress
@@ -36,6 +37,7 @@ class AppTrial(NamedTuple):
     """Where that request ended up."""
     body: str = ""
     log: str = ""
+    login: Login | None = None
 
 
 def with_running_app(
@@ -63,9 +65,17 @@ def with_running_app(
     return with_prepared_copies(project, overlay, context.preparation, run_in, context.service_lines)
 
 
-def try_app(project: Project, app: App, preparation: Preparation, progress: Progress) -> AppTrial:
+def try_app(
+    project: Project, app: App, preparation: Preparation, find_login: Callable[[Stage, AppTrial], Login | None]
+) -> AppTrial:
+    """`find_login` is given the first page while the app is still up."""
+
+    def work(stage: Stage) -> AppTrial:
+        first_page = _first_page(stage)
+        return first_page._replace(login=find_login(stage, first_page))
+
     try:
-        return with_running_app(project, app, preparation, _first_page, progress)
+        return with_running_app(project, app, preparation, work, silent)
     except OBSTACLES as error:
         return AppTrial(failure=as_obstacle(error))
 
