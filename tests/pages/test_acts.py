@@ -141,3 +141,11 @@ def test_an_ambiguous_target_is_neither_the_codes_fault_nor_a_control(project):
     assert (now.verdict, on_base.verdict) == ("spec_defect", "cannot_run")
     assert "'Cup', 'Pot'" in now.reason.text()
     assert "'Tea', 'Cup'" in on_base.reason.text()
+
+
+def test_an_element_is_waited_for_as_long_as_a_poll_could_bring_it(reached, monkeypatch):
+    monkeypatch.setattr(targets, "_LOOK_LIMIT", 60)
+    button = "<button data-is=late>Late</button>"
+    reached(
+        f"<p id=box></p><script>setInterval(() => box.innerHTML ||= '{button}', 1500)</script>", {"click Late": "late"}
+    )

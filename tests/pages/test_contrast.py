@@ -13,6 +13,7 @@ import pytest
 
 from truepass.core.errors import InputError
 from truepass.core.matchers.page import Click, Hover
+from truepass.pages import picture_words
 from truepass.pages.browser.chromium import in_browser
 from truepass.pages.browser.sources import PageSource
 from truepass.pages.browser.tab import Tab
@@ -105,11 +106,19 @@ def test_content_is_told_as_before_and_after_and_pixels_by_their_element(sites):
     assert [line.partition(";")[0] for line in lines(found.findings)] == [
         "page: the title was 'Shop', now 'Store'",
         "link 'Help at /help': led to '/help', now to '/faq'",
-        "heading 'Orders': was 'Orders', now 'Your orders'",
+        "heading: was 'Orders', now 'Your orders'",
         "field 'Search': looks different",
         "text 'Mug', button 'Cancel': is gone",
     ]
     assert found.may_be_data and not found.is_firm
+
+
+def test_a_field_that_gets_a_value_is_not_new_and_an_arrow_is_a_symbol(sites):
+    page = "<style>i::before {{ content: '>>'; color: {} }}</style><p><label>Name <input value='{}'></label><p><i></i>"
+    empty, filled = sites[0].show(page.format("#999", "")), sites[1].show(page.format("#000", "Eat"))
+    field, arrow = lines(contrast([empty], [filled]).findings)
+    assert field == "field near 'Name': was empty, now shows 'Eat'" and arrow.startswith("symbol '>>'")
+    assert lines(contrast([filled], [empty]).findings)[0] == "field near 'Name': showed 'Eat', now is empty"
 
 
 def test_many_rewordings_of_one_column_are_one_finding(sites):
@@ -352,3 +361,21 @@ def test_the_picture_of_a_long_page_is_cut_to_its_findings():
     assert len(sheet) <= 2000 and sheet.shape[1] <= 1600
     left, right = np.array_split(sheet, 2, axis=1)
     assert (left == (40, 90, 200)).all(axis=2).any() and (right == (200, 0, 0)).all(axis=2).any()
+
+
+def test_a_low_row_of_the_picture_gives_up_surroundings_before_findings():
+    image = np.full((900, 300, 3), 255, np.uint8)
+    boxes = [Box(20, top, 100, top + 20) for top in (130, 400, 700)]
+    for shade, box in enumerate(boxes):
+        image[box.pixels] = (10, 200, shade)
+    sight = sight_of_picture(encode_png(image))
+    found = ViewContrast(changes=tuple(PageFinding("text", "", "", "", (box,), (box,)) for box in boxes))
+    first_row = decode_png(picture([("/", sight, sight, found)] * 5))[:400]
+    assert all((first_row == (10, 200, shade)).all(axis=2).any() for shade in range(3))
+
+
+def test_the_pictures_labels_are_korean_only_where_a_font_has_the_letters(monkeypatch):
+    views = [("/", window(10), window(10), ViewContrast())]
+    assert (picture(views, "ko") != picture(views, "en")) == bool(picture_words._korean_font())
+    monkeypatch.setattr(picture_words, "_korean_font", lambda: None)
+    assert picture(views, "ko") == picture(views, "en")

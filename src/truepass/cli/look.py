@@ -100,6 +100,7 @@ def command(
         gone=gone,
         ignore=ignore,
         login=not no_login,
+        lang=lang,
         base=base,
         timeout=timeout,
         progress=steps_shown(lang),

@@ -124,6 +124,7 @@ def look(
     gone: Sequence[str] = (),
     ignore: Sequence[str] = (),
     login: bool = True,
+    lang: str | None = None,
     cwd: str | os.PathLike[str] = ".",
     base: str | None = None,
     timeout: float | None = None,
@@ -148,6 +149,7 @@ def look(
         gone=_listed(gone),
         ignore=_listed(ignore),
         signs_in=login,
+        lang=lang or "",
     )
     flags = options_for(guard=False, runs=1, known_failures=False, setup=(), timeout=timeout)
     request = VerifyRequest(look=asked, base=base, timeout=timeout, progress=progress or silent, saved_flags=flags)

@@ -8,6 +8,7 @@ import numpy as np
 
 from truepass.pages.color import Color, Image
 from truepass.pages.geometry import Box
+from truepass.pages.picture_words import width_of, write
 from truepass.pages.records import Difference
 
 LABEL_HEIGHT = 20
@@ -18,7 +19,6 @@ _TALLEST_WHOLE = 1600
 """A model's viewer shrinks a taller picture until it is unreadable, so only the stretches that differ are kept."""
 _CONTEXT = 160
 """The rows that are kept above and below a difference."""
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 _Edges = tuple[int, int, int, int]
 
@@ -67,16 +67,12 @@ def banner(height: int, width: int, words_at: Mapping[int, str]) -> Image:
     """Return a dark strip with words at these distances from its left."""
     strip = filled(height, width)
     for left, words in words_at.items():
-        _write(strip, words, left, height // 2 + 6)
+        write(strip, words, left, height // 2 + 6)
     return strip
 
 
 def filled(height: int, width: int) -> Image:
     return np.tile(np.full((1, width, 3), _FRAME, np.uint8), (height, 1, 1))
-
-
-def _write(image: Image, words: str, left: int, baseline: int) -> None:
-    cv2.putText(image, words, (left, baseline), _FONT, 0.55, _WHITE, 1, cv2.LINE_AA)
 
 
 def _inside(panel: Image, box: Box) -> _Edges:
@@ -95,12 +91,12 @@ def draw_outline(panel: Image, outline: Outline) -> _Edges:
 
 
 def label_width(label: str) -> int:
-    return cv2.getTextSize(label, _FONT, 0.55, 1)[0][0] + 10
+    return width_of(label) + 10
 
 
 def draw_label(panel: Image, label: str, color: Color, left: int, top: int) -> None:
     cv2.rectangle(panel, (left, top), (left + label_width(label), top + LABEL_HEIGHT), color, cv2.FILLED)
-    _write(panel, label, left + 5, top + 15)
+    write(panel, label, left + 5, top + 15)
 
 
 def _label(panel: Image, edges: _Edges, outline: Outline) -> None:

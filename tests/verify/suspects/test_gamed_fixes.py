@@ -81,4 +81,5 @@ def test_code_that_only_tests_use_passes_and_shows_no_fix(project):
     project.write({"shop.py": harmless + FIXED.replace("shipping", "fee"), "test_shop.py": test})
     ran = project.truepass("verify", "--", *UNITTEST)
     assert ran.code == 0, ran
+    assert "(no control) means" in ran.out
     assert ran.out.splitlines()[-1].startswith("truepass: pass (no control) - The new code at shop.py:3")

@@ -143,11 +143,26 @@ def _changed_words(matching: Matching, pairing: ElementPairing) -> Iterator[Page
             detail = say("contrast.detail.text", expected=quote(old.words, 80), found=quote(new.words, 80))
             yield PageFinding(DifferenceKind.TEXT, text_name(old), detail, new.selector, (old.box,), (new.box,))
     for old in (*matching.missing, *(pair.mockup for pair in matching.unseen)):
-        if not is_on_both_sides(old, pairing.before):
+        if field := _field_with(old, pairing.before, pairing):
+            empty, detail = pairing.partner[field], say("contrast.emptied", words=quote(old.words, 80))
+            yield _of_pair(DifferenceKind.TEXT, detail, field, empty, pairing.after.name(empty))
+        elif not is_on_both_sides(old, pairing.before):
             yield PageFinding(DifferenceKind.MISSING, text_name(old), say("contrast.gone"), old.selector, (old.box,))
     for new in matching.extra:
-        if not is_on_both_sides(new, pairing.after):
+        if field := _field_with(new, pairing.after, pairing):
+            empty, detail = pairing.partner[field], say("contrast.filled", words=quote(new.words, 80))
+            yield _of_pair(DifferenceKind.TEXT, detail, empty, field, pairing.before.name(empty))
+        elif not is_on_both_sides(new, pairing.after):
             yield PageFinding(DifferenceKind.EXTRA, text_name(new), say("contrast.new"), new.selector, (), (new.box,))
+
+
+def _field_with(text: Text, tree: ElementTree, pairing: ElementPairing) -> PageElement | None:
+    """Return the field that holds these words, if the other side has that field too, and shows no words in it."""
+    field = tree.element_of(text)
+    partner = pairing.partner.get(field) if field and field.tag in ("input", "textarea") else None
+    other = pairing.after if tree is pairing.before else pairing.before
+    is_empty = partner and partner.box.area and not any(other.element_of(one) is partner for one in other.screen.texts)
+    return field if is_empty else None
 
 
 def _changed_elements(
@@ -163,12 +178,12 @@ def _changed_elements(
     for old, new in pairing.pairs:
         is_redrawn = _is_redrawn(old, new, pairing) and noise.is_steady_change(old, new, PIXELS)
         if is_redrawn and not _any_overlap([new.box], repainted):
-            yield _of_pair(DifferenceKind.COLOR, say("contrast.redrawn"), old, new, after)
+            yield _of_pair(DifferenceKind.COLOR, say("contrast.redrawn"), old, new, after.name(new))
     earlier = _words_before(before, pairing) | _words_before(after, pairing) if pairing.relocated else {}
     for old in pairing.relocated:
         new = pairing.partner[old]
         if old.box != new.box and earlier[old] != earlier[new] and not noise.is_in_varying_list(old):
-            yield _of_pair(DifferenceKind.MOVED, say("contrast.relocated"), old, new, after)
+            yield _of_pair(DifferenceKind.MOVED, say("contrast.relocated"), old, new, after.name(new))
 
 
 def _words_before(tree: ElementTree, pairing: ElementPairing) -> dict[PageElement, str]:
@@ -181,8 +196,8 @@ def _words_before(tree: ElementTree, pairing: ElementPairing) -> dict[PageElemen
     return earlier
 
 
-def _of_pair(kind: str, detail: Message, old: PageElement, new: PageElement, after: ElementTree) -> PageFinding:
-    return PageFinding(kind, after.name(new), detail, new.node.selector, (old.box,), (new.box,))
+def _of_pair(kind: str, detail: Message, old: PageElement, new: PageElement, name: Message) -> PageFinding:
+    return PageFinding(kind, name, detail, new.node.selector, (old.box,), (new.box,))
 
 
 def _unpaired_drawings(tree: ElementTree, pairing: ElementPairing, noise: PageNoise) -> Iterator[PageElement]:

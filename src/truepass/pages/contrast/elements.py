@@ -112,6 +112,10 @@ class ElementTree:
         if role == "image" and max(element.box.width, element.box.height) <= LARGEST_ICON:
             role = "icon"
         inner = " ".join(one.words for one in element.subtree() if one.words and one.tag == "#text")
+        # Generated content has its words itself.
+        inner = inner or element.words
+        if role == "text" and inner and not any(map(str.isalnum, inner)):
+            role = "symbol"
         words = element.style.get("label") or ("" if role in ("box", "table", "form") else inner)
         return shape_name(Shape(element.box.grown(2), role, words), self._shapes)
 

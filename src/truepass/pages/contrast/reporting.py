@@ -42,8 +42,19 @@ def with_columns_counted(findings: Sequence[PageFinding]) -> list[PageFinding]:
     told: list[PageFinding] = []
     for group in groups.values():
         is_many = len(group) > _MOST_APART
-        told += [together(group)._replace(detail=say("contrast.alike", first=group[0].detail))] if is_many else group
+        if is_many:
+            told.append(together(group)._replace(detail=say("contrast.alike", first=group[0].detail)))
+        else:
+            told += map(_without_repeated_words, group)
     return told
+
+
+def _without_repeated_words(finding: PageFinding) -> PageFinding:
+    """A text is named by its words. Where the detail quotes them too, its role is name enough."""
+    name = finding.element.values
+    is_repeated = "words" in name and name["words"] == finding.detail.values.get("expected")
+    role = name.get("role")
+    return finding._replace(element=role) if is_repeated and isinstance(role, Message) else finding
 
 
 def _reworded(phrase: Message) -> Message:

@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from truepass.core.messages import say
 from truepass.pages.annotation import LABEL_HEIGHT, Outline, banner, draw_label, draw_outline, filled, label_width
 from truepass.pages.color import Color, Image
 from truepass.pages.contrast.records import ViewContrast
 from truepass.pages.contrast.sights import Sight
 from truepass.pages.geometry import Box
 from truepass.pages.images import gradient
+from truepass.pages.picture_words import drawable
 from truepass.pages.screen import encode_png
 
 _WIDEST, _TALLEST = 1600, 2000
@@ -24,6 +26,8 @@ _MOST_OUTLINES = 12
 """For one finding."""
 _CONTEXT = 110
 """The rows that are kept above and below a finding."""
+_LESS_CONTEXT = (60, LABEL_HEIGHT + 4)
+"""Where that leaves no room for every finding, fewer are kept."""
 _BANNER_HEIGHT, _LEGEND_HEIGHT, _BREAK_HEIGHT = 32, 28, 22
 _FURTHEST_LABEL = 80
 _EDGE, _TAKEN = 24, 100
@@ -32,7 +36,7 @@ _COLORS: dict[str, Color] = {
     "broke": (215, 25, 32),
     "mended": (0, 135, 62),
     "changed": (20, 95, 220),
-    "still broken": (190, 105, 0),
+    "still_broken": (190, 105, 0),
 }
 
 
@@ -43,7 +47,7 @@ class _NumberedFinding(NamedTuple):
     after: tuple[Box, ...]
 
 
-def picture(views: Sequence[tuple[str, Sight | None, Sight | None, ViewContrast]]) -> bytes:
+def picture(views: Sequence[tuple[str, Sight | None, Sight | None, ViewContrast]], lang: str = "en") -> bytes:
     """Return a PNG of the named views, each given with the first load of the base and of the current files.
 
     The findings of each view are numbered from 1, in the order of `ViewContrast.findings`. Where there is no room for
@@ -54,7 +58,7 @@ def picture(views: Sequence[tuple[str, Sight | None, Sight | None, ViewContrast]
     rows: list[Image] = []
     for done, (name, before, after, found) in enumerate(shown):
         room = (_TALLEST - sum(map(len, rows))) // (len(shown) - done)
-        rows.append(_row(name, *_images(before, after), _marks(found), room))
+        rows.append(_row(name, *_images(before, after), _marks(found), room, lang=lang))
     width = max(row.shape[1] for row in rows)
     return encode_png(np.vstack([_padded(row, len(row), width) for row in rows]))
 
@@ -76,7 +80,7 @@ def _marks(found: ViewContrast) -> list[_NumberedFinding]:
     ]
 
 
-def _row(name: str, before: Image, after: Image, marks: Sequence[_NumberedFinding], room: int) -> Image:
+def _row(name: str, before: Image, after: Image, marks: Sequence[_NumberedFinding], room: int, *, lang: str) -> Image:
     lowest = max((box.top + 40 for mark in marks for box in (*mark.before, *mark.after)), default=0)
     height = min(max(len(before), len(after)), round(max(_drawn_height(before), _drawn_height(after), lowest)) + 40)
     width = max(before.shape[1], after.shape[1])
@@ -86,13 +90,14 @@ def _row(name: str, before: Image, after: Image, marks: Sequence[_NumberedFindin
         for image, is_after in ((before, False), (after, True))
     ]
     both = np.hstack([panels[0], filled(len(panels[0]), _GUTTER), panels[1]])
-    # The picture's font has only Latin letters.
-    title = name.encode("ascii", "replace").decode()[: panels[0].shape[1] // 11 - 8]
-    parts = [banner(_BANNER_HEIGHT, both.shape[1], {8: f"BEFORE  {title}", panels[0].shape[1] + 20: f"AFTER  {title}"})]
-    parts.append(_legend(marks, both.shape[1]))
+    title = name[: panels[0].shape[1] // 11 - 8]
+    starts = {8: "before", panels[0].shape[1] + 20: "after"}
+    titles = {left: drawable(say(f"contrast.sheet.{side}", name=title), lang) for left, side in starts.items()}
+    parts = [banner(_BANNER_HEIGHT, both.shape[1], titles), _legend(marks, both.shape[1], lang)]
     for top, bottom in _stretches(marks, scale, len(both), room - sum(map(len, parts))):
         if top:
-            parts.append(banner(_BREAK_HEIGHT, both.shape[1], {8: f"... from y = {round(top / scale)}"}))
+            place = drawable(say("contrast.sheet.from", y=round(top / scale)), lang)
+            parts.append(banner(_BREAK_HEIGHT, both.shape[1], {8: place}))
         parts.append(both[top:bottom])
     return np.vstack(parts)
 
@@ -158,12 +163,13 @@ def _label_place(frame: Box, width: int, busy: NDArray[np.int32]) -> Box:
     return min(places, key=lambda place: (not room.holds(place, 0), busy[place.pixels].sum()))
 
 
-def _legend(marks: Sequence[_NumberedFinding], width: int) -> Image:
+def _legend(marks: Sequence[_NumberedFinding], width: int, lang: str) -> Image:
     """Return a strip that says which numbers broke, were mended, changed or are still broken."""
-    strip, left = banner(_LEGEND_HEIGHT, width, {} if marks else {8: "no difference"}), 8
+    strip, left = banner(_LEGEND_HEIGHT, width, {} if marks else {8: drawable(say("contrast.sheet.same"), lang)}), 8
     for group, color in _COLORS.items():
         if numbers := [mark.number for mark in marks if mark.group == group]:
-            label = f"{numbers[0]}-{numbers[-1]} {group}" if len(numbers) > 1 else f"{numbers[0]} {group}"
+            span = f"{numbers[0]}-{numbers[-1]}" if len(numbers) > 1 else str(numbers[0])
+            label = drawable(say(f"contrast.sheet.{group}", numbers=span), lang)
             draw_label(strip, label, color, left, 2)
             left += label_width(label) + 8
     return strip
@@ -181,14 +187,27 @@ def _stretches(marks: Sequence[_NumberedFinding], scale: float, height: int, roo
     boxes += [box for mark in marks for box in (*mark.after[1:], *mark.before[1:])]
     if all(min(box.bottom * scale, box.top * scale + _CONTEXT) + 20 <= room for box in boxes) or height <= room:
         return [(0, min(height, room))]
-    kept = np.zeros(height, bool)
+    for context in (_CONTEXT, *_LESS_CONTEXT):
+        kept, has_all = _rows_around(boxes, scale, height, room, context)
+        if has_all:
+            break
+    return _runs(kept)
+
+
+def _rows_around(
+    boxes: Sequence[Box], scale: float, height: int, room: int, context: int
+) -> tuple[NDArray[np.bool_], bool]:
+    """Return the rows around as many of the boxes as there is room for, and whether that is all of them."""
+    kept, has_all = np.zeros(height, bool), True
     for box in boxes:
         top = min(round(box.top * scale), height - 1)
         wanted = kept.copy()
-        wanted[max(top - _CONTEXT, 0) : max(min(round(box.bottom * scale), top + _CONTEXT), 0) + _CONTEXT] = True
+        wanted[max(top - context, 0) : max(min(round(box.bottom * scale), top + context), 0) + context] = True
         if not kept.any() or wanted.sum() + len(_runs(wanted)) * _BREAK_HEIGHT <= room:
             kept = wanted
-    return _runs(kept)
+        else:
+            has_all = False
+    return kept, has_all
 
 
 def _runs(rows: NDArray[np.bool_]) -> list[tuple[int, int]]:

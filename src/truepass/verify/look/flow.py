@@ -36,6 +36,7 @@ _STYLE_SHEETS = (".css", ".scss", ".sass", ".less", ".styl", ".pcss")
 def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResult:
     """Raises one of the `OBSTACLES` where there is no answer, and InputError for a page that is not there."""
     project = change.project
+    look = replace(look, lang=look.lang or project.settings.lang)
     if not change.files and change.source is not BaseSource.CURRENT_FILES:
         raise CannotRun(say("verify.cannot.nothing_changed"), say("verify.do.name_base"))
     # The overlay leaves a program inside `$(...)` as it is on each side, since its output is what is looked at.

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from truepass.core.errors import InputError
 from truepass.core.matchers.acts import parse_act
@@ -33,6 +33,8 @@ class Look:
     gone: Sequence[str] = ()
     ignore: Sequence[str] = ()
     signs_in: bool = True
+    lang: str = field(default="", compare=False)
+    """That of the picture's labels, if it is not the project's."""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.paths, self.command, self.capture))) > 1:
@@ -92,4 +94,4 @@ def look_of(line: str) -> Look:
             raise InputError(say("verify_errors.look_no_option", word=word))
         else:
             lists["paths"].append(word)
-    return Look(command=command, capture=capture, signs_in=signs_in, **lists)
+    return Look(command=command, capture=capture, signs_in=signs_in, lang="", **lists)

@@ -37,7 +37,7 @@ def look_result(trial: Trial, ruling: Ruling, look: Look, context: SpecContext, 
         views=views,
         red_to_green=tuple(mended) if ruling.cause is Cause.CONTROLLED else (),
         comparisons=tuple(side_by_side(now, trial.base[0])) if trial.base else (),
-        captures=_picture(trial, context),
+        captures=_picture(trial, context, look.lang),
         logs=now.logs,
         output=_output(trial, ruling, look),
         misses_change=result.verdict is Verdict.SPEC_DEFECT,
@@ -119,7 +119,7 @@ def _output(trial: Trial, ruling: Ruling, look: Look) -> str:
     return trial.deciding.last.output if is_telling or (look.command and ruling.cause is Cause.NO_DIFFERENCE) else ""
 
 
-def _picture(trial: Trial, context: SpecContext) -> tuple[str, ...]:
+def _picture(trial: Trial, context: SpecContext, lang: str) -> tuple[str, ...]:
     rows = []
     for name, drawn in trial.contrast.drawn.items() if trial.contrast else ():
         before, after = trial.base[0].views[name].sight, trial.now[0].views[name].sight
@@ -129,6 +129,6 @@ def _picture(trial: Trial, context: SpecContext) -> tuple[str, ...]:
         from truepass.pages.contrast.api import picture
 
         with suppress(OSError):
-            (context.keep / PICTURE).write_bytes(picture(rows))
+            (context.keep / PICTURE).write_bytes(picture(rows, lang))
             return (os.path.relpath(context.keep / PICTURE, context.root),)
     return ()

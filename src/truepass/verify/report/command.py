@@ -19,6 +19,7 @@ from truepass.verify.report.issues import issue_lines
 _MOST_TESTS = 8
 _MOST_FILES = 5
 _MOST_CHANGES = 20
+_WITHOUT_CONTROL = " (no control)"
 _NO_CONTROL = (Cause.ONLY_UNUSED_CODE, Cause.ONLY_DIFFERS)
 
 
@@ -77,9 +78,11 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 
 def verdict_explained(result: VerifyResult, lang: str) -> Iterator[Line]:
-    """Say what `spec_defect` means to someone who has no spec."""
+    """Say what `spec_defect` means to someone who has no spec, and what the mark of a pass without a control means."""
     if result.verdict is Verdict.SPEC_DEFECT and not result.specs:
         yield say("proof.spec_defect").text(lang)
+    elif _mark(result) == _WITHOUT_CONTROL:
+        yield say("proof.no_control").text(lang)
 
 
 def warnings(result: VerifyResult, lang: str) -> Iterator[Line]:
@@ -89,13 +92,16 @@ def warnings(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 def last_line(result: VerifyResult, reason: str) -> Line:
     """`truepass: VERDICT` and its marks are the same in every language: the audit reads them in transcripts."""
-    mark = ""
+    return ("truepass: ", (f"{result.verdict}{_mark(result)}", VERDICT_STYLES[result.verdict]), f" - {reason}")
+
+
+def _mark(result: VerifyResult) -> str:
     if result.verdict is Verdict.PASS and not result.shows_fix:
         uncontrolled = (scene for scene in result.scenes if scene.issue or scene.cause in _NO_CONTROL)
-        mark = " (guard)" if all(scene.guard for scene in uncontrolled) else " (no control)"
-    elif result.shows_fix and not any(scene.control is Control.FIRM for scene in result.scenes):
-        mark = " (weak control)"
-    return ("truepass: ", (f"{result.verdict}{mark}", VERDICT_STYLES[result.verdict]), f" - {reason}")
+        return " (guard)" if all(scene.guard for scene in uncontrolled) else _WITHOUT_CONTROL
+    if result.shows_fix and not any(scene.control is Control.FIRM for scene in result.scenes):
+        return " (weak control)"
+    return ""
 
 
 def details(scene: SceneResult, lang: str, *, most_findings: int = views.MOST_FINDINGS) -> Iterator[Line]:
