@@ -17,6 +17,7 @@ from truepass.pages.browser.sources import PageSource
 from truepass.pages.browser.tab import Tab
 from truepass.pages.geometry import DEFAULT_VIEWPORT
 from truepass.pages.records import PageFailure
+from truepass.pages.signs import is_login
 from truepass.pages.visits import Blocked, Storage
 
 _FORM_AROUND = "xpath=ancestor::form | self::*[not(ancestor::form)]/ancestor::*[.//button and count(.//input) > 1][1]"
@@ -74,7 +75,7 @@ def _wait_until_let_in(tab: Tab, form: _VisitorState) -> None:
     while True:
         looks_at_rest = looks_at_rest + 1 if tab.rest() else 0
         now = _state_of(tab)
-        if tab.status < 400 and _is_let_in(form, now):
+        if (tab.status < 400 or _has_only_landing_failed(tab, form, now)) and _is_let_in(form, now):
             return
         if time.monotonic() > deadline or looks_at_rest > (_LOOKS if now.stored == form.stored else _LOOKS * 4):
             break
@@ -84,6 +85,12 @@ def _wait_until_let_in(tab: Tab, form: _VisitorState) -> None:
     spans = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     said = " ".join(word for kind, _, _, start, end in spans if kind != "equal" for word in after[start:end])
     raise PageFailure(say("app.login.refused", status=tab.status, words=clipped(said, 200) or "-"))
+
+
+def _has_only_landing_failed(tab: Tab, form: _VisitorState, now: _VisitorState) -> bool:
+    """Whether the form was answered and led on to another page. That page's error may be the very fault to be fixed."""
+    is_led_on = bool(tab.hops) and tab.hops[-1].method == "GET" and now.route != form.route
+    return is_led_on and (tab.status >= 500 or tab.status == 404) and not is_login(now.route)
 
 
 def _state_of(tab: Tab) -> _VisitorState:

@@ -37,6 +37,12 @@ def test_each_side_starts_and_signs_in_once_for_all_its_views(project, noted):
     assert visitor["advice"] == ["To see behind it, leave out --no-login."]
 
 
+def test_a_login_counts_although_the_page_that_it_leads_to_is_the_fault(project, noted):
+    project.commit({"shop.py": "def title():\n    return 1 / 0\n"})
+    project.write(shop())
+    assert here(project, "look", "/orders", *ONE_SIZE, expect="pass", confirmations=0)["proof"] == "proven"
+
+
 def test_the_wall_is_told_alike_beside_an_open_page_after_an_action_and_for_curl(project):
     need_browser()
     committed(project, "env = {LOCKED = '1'}")
