@@ -306,6 +306,10 @@ class VerifyResult:
     kept_in: Path | None = field(default=None, metadata={"json": False})
     """The folder of a look's picture, logs and report."""
 
+    def __post_init__(self) -> None:
+        # Each side, view and check may give the same warning.
+        object.__setattr__(self, "warnings", tuple({str(each): each for each in self.warnings}.values()))
+
     @property
     def verdict(self) -> Verdict:
         return overall(scene.verdict for scene in self.scenes)

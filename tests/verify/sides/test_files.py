@@ -187,7 +187,10 @@ def test_a_failure_that_would_come_by_hand_too_still_counts(project, path):
 def test_a_refused_write_in_a_passing_run_is_a_warning(shop):
     shop.write({"shop.py": f"import os\nos.system('touch {shop.home}/log')\n{FIXED}"})
     (warning,) = verify_here(shop, ASK_FOR_50, expect="pass")["warnings"]
-    assert f"{shop.home}/log" in warning
+    assert f"{shop.home}/log" in warning and "writable = " in warning and "passed" not in warning
+    shop.write({"shop.py": f"import os\nos.system('touch {shop.home}/sess_$$')\n{FIXED}"})
+    (warning,) = verify_here(shop, ASK_FOR_50, expect="pass")["warnings"]
+    assert "session.save_path" in warning
 
 
 def test_a_package_cache_is_shared_but_no_hard_link_into_it_is_made(shop):

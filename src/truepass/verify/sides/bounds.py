@@ -152,11 +152,21 @@ class Bounds:
             return self._refused_server(refusal)
         if isinstance(refusal, RefusedWrite):
             reason = say("confinement.cannot.write", path=refusal.path)
-            is_projects = is_within(refusal.path, str(self._original.root))
-            advice = "confinement.do.relative_path" if is_projects else "confinement.do.write_inside"
-            return Refused(reason, say(advice, folder=self._narrowest(refusal.path)), output=output)
+            return Refused(reason, self._advice_on_write(refusal.path), output=output)
         reason = say("confinement.cannot.other", what=clipped(refusal.what, 200))
         return Refused(reason, say("confinement.do.run_in_place"), output=output)
+
+    def warning_of(self, write: RefusedWrite) -> Message:
+        """For a write that the run got over. Every PHP session has a file of its own, and one warning does for all."""
+        path = os.path.dirname(write.path) if _is_php_session(write.path) else write.path
+        return say("confinement.warn.write", path=path, advice=self._advice_on_write(write.path))
+
+    def _advice_on_write(self, path: str) -> Message:
+        if is_within(path, str(self._original.root)):
+            return say("confinement.do.relative_path")
+        if _is_php_session(path):
+            return say("confinement.do.php_sessions")
+        return say("confinement.do.write_inside", folder=self._narrowest(path))
 
     def _narrowest(self, path: str) -> str:
         """Return the file's folder, or only the file where that would open the home, the project or the system."""
@@ -228,3 +238,7 @@ def _folders_of_sockets(addresses: Sequence[Address], temporary: Sequence[str]) 
 def _beside_macos_temporary(folder: str) -> list[str]:
     """macOS's libraries write to the user's cache folder, `C`, beside the temporary one, `T`."""
     return [os.path.dirname(folder.rstrip("/"))] if re.search(r"/var/folders/.*/T/?$", folder) else []
+
+
+def _is_php_session(path: str) -> bool:
+    return os.path.basename(path).startswith("sess_")

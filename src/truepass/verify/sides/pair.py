@@ -50,7 +50,7 @@ class CopyPair(NamedTuple):
         """Tear all sides down and return the warnings, which include any teardown that failed."""
         for side in reversed(self.sides):
             side.finish()
-        return tuple({str(warning): warning for warning in self.warnings}.values())
+        return tuple(self.warnings)
 
 
 def with_copies(

@@ -183,7 +183,7 @@ class Side:
             refused.was_interrupted = any(isinstance(each, CallInterrupted) for each in refusals)
             raise refused
         if writes:
-            self._warnings.append(say("confinement.warn.write", path=writes[0].path))
+            self._warnings.append(self._bounds.warning_of(writes[0]))
         require_room(self.copy.folder.parent, self.project.root, failures, self.copy.temporary)
 
     @property
