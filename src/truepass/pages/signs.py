@@ -19,6 +19,7 @@ _TROUBLE = re.compile(
 _ERROR_ADDRESS = re.compile(
     r"(?i)error|\berr=|oops|sorry|fail|maintenance|unavailable|denied|forbidden|unauthori|not[-_]?found|^/[45]\d\d\b"
 )
+_FAILED_VALUE = re.compile(r"\b(NaN|undefined|Invalid [Dd]ate(Time)?)\b|\[object \w+\]|<[\w.]+ object at 0x\w+>")
 _HEADLINE = 300
 """Letters. An error page is no longer, or says what it is by then."""
 
@@ -29,6 +30,12 @@ def is_login(address: str) -> bool:
 
 def is_apology(text: str) -> bool:
     return bool(_APOLOGY.search(text))
+
+
+def failed_value(text: str) -> str:
+    """Return what a language prints for a value that could not be computed, if the text has any."""
+    found = _FAILED_VALUE.search(text)
+    return found[0] if found else ""
 
 
 def is_error_address(address: str) -> bool:

@@ -47,6 +47,8 @@ class AttemptRequest(NamedTuple):
     """For a look: the views that matter."""
     from_scratch: bool = False
     """For a look: the side is set up anew, even if nothing has touched it."""
+    recheck: str = ""
+    """For a look: the one view to see, with the actions done at its own size."""
     redirects: "Mapping[str, Redirect] | None" = None
     """For a look: the redirect of each view whose end is to be loaded before and after the request."""
 

@@ -10,7 +10,7 @@ from truepass.pages.contrast.elements import ElementTree
 from truepass.pages.contrast.judging import judge_faults
 from truepass.pages.contrast.load_faults import find_load_faults, find_outage
 from truepass.pages.contrast.loading import see, warm_up
-from truepass.pages.contrast.records import PROPERTY, PageFinding, ViewContrast
+from truepass.pages.contrast.records import PROPERTY, MayHaveDrawn, PageFinding, ViewContrast
 from truepass.pages.contrast.sheet import picture
 from truepass.pages.contrast.sights import Sight
 from truepass.pages.geometry import Viewport
@@ -29,7 +29,9 @@ def sight_of_picture(png: bytes) -> Sight:
     return Sight(ElementTree(Screen(Viewport(header.width, header.height), image, image, (), ())))
 
 
-def contrast(before: Sequence[Sight], after: Sequence[Sight]) -> ViewContrast:
+def contrast(
+    before: Sequence[Sight], after: Sequence[Sight], may_have_drawn: MayHaveDrawn = lambda _words: True
+) -> ViewContrast:
     """Contrast the loads of one view on the base with those on the current files. Each side needs at least one.
 
     The boxes of the findings are those of each side's first load. Needs no browser.
@@ -39,7 +41,7 @@ def contrast(before: Sequence[Sight], after: Sequence[Sight]) -> ViewContrast:
     has_two_pages = not find_outage(before[0]) and not find_outage(after[0])
     # An error page differs from the page in everything, which says no more than the fault does.
     changes = find_changes(_states(before), _states(after)) if has_two_pages else None
-    faults = judge_faults(before, after, changes)
+    faults = judge_faults(before, after, changes, may_have_drawn)
     facts = list(_changed_facts(before, after, ("status", "url", "title") if changes else ("url",)))
     if not changes and not faults.differs:
         facts += _changed_outage(before, after)

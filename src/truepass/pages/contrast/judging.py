@@ -21,11 +21,12 @@ from truepass.pages.contrast.layout_faults import (
     is_shortened,
 )
 from truepass.pages.contrast.load_faults import LoadFault, error_key, find_load_faults, find_outage, request_key
-from truepass.pages.contrast.records import PROPERTY, PageFaultKind, PageFinding
+from truepass.pages.contrast.login_pages import may_be_login
+from truepass.pages.contrast.records import LAYOUT_FAULTS, PROPERTY, MayHaveDrawn, PageFaultKind, PageFinding
 from truepass.pages.contrast.reporting import counted, together
 from truepass.pages.contrast.sights import Sight
 from truepass.pages.screen import Visibility
-from truepass.pages.signs import is_apology
+from truepass.pages.signs import failed_value, is_apology
 
 _PAGE_WITH_PASSWORD = re.compile(r"(?i)log-?_?in|sign|auth|regist|password|account|settings|profile|join")
 _NOTICE = re.compile(r"alert|status|error|danger|warn|loading|spinner|skeleton")
@@ -51,7 +52,9 @@ class FaultJudgement:
         warnings.append(say(f"contrast.unverified.{reason}", fault=fault))
 
 
-def judge_faults(before: Sequence[Sight], after: Sequence[Sight], changes: PageChanges | None) -> FaultJudgement:
+def judge_faults(
+    before: Sequence[Sight], after: Sequence[Sight], changes: PageChanges | None, may_have_drawn: MayHaveDrawn
+) -> FaultJudgement:
     """`changes` is None where a side has no page to look at."""
     judgement = FaultJudgement()
     is_let_in = all(not find_outage(sight) and _is_let_in(before[0], sight) for sight in after)
@@ -66,7 +69,7 @@ def judge_faults(before: Sequence[Sight], after: Sequence[Sight], changes: PageC
     _judge_present_errors(before, after, judgement)
     _judge_past_errors(before, after, is_same_page and not has_given_up and not has_lost_content, judgement)
     if changes:
-        _judge_layout(before, after, changes, is_same_page, judgement)
+        _judge_layout(before, after, changes, is_same_page, may_have_drawn, judgement)
     elif not find_outage(after[0]):
         _judge_uncovered_layout(before[0], after, judgement)
     judgement.broke, judgement.mended, judgement.still_broken = map(
@@ -88,7 +91,7 @@ def is_down(sight: Sight) -> bool:
 
 def _is_let_in(old: Sight, new: Sight) -> bool:
     """Whether there is a page now, and not a login or a refusal. Where a redirect leads is for the caller to judge."""
-    has_new_login = new.has_password and not old.has_password and not _PAGE_WITH_PASSWORD.search(route_of(new.asked))
+    has_new_login = may_be_login(new) and not old.has_password and not _PAGE_WITH_PASSWORD.search(route_of(new.asked))
     is_refused = new.status >= 400 and old.status != new.status
     return not has_new_login and not is_refused
 
@@ -128,11 +131,19 @@ def _judge_outage(before: Sequence[Sight], after: Sequence[Sight], is_let_in: bo
         # What is left is an error that gave way to "not found". That may be right or wrong, and is told as a change.
     elif len(olds) == len(before) and not news:
         if is_let_in and all(_has_recovered(before[0], sight) for sight in after):
-            judgement.mended.append(olds[0])
+            _mend_unless_garbled(olds[0], after[0], judgement)
         else:
             judgement.doubt("gone", olds[0])
     elif olds or news:
         judgement.doubt("sometimes", (olds or news)[0])
+
+
+def _mend_unless_garbled(outage: PageFinding, new: Sight, judgement: FaultJudgement) -> None:
+    """Code that threw may now compute nonsense in its place."""
+    if value := failed_value(new.text):
+        judgement.hidden.append(say("contrast.unverified.garbled", value=value))
+    else:
+        judgement.mended.append(outage)
 
 
 def _has_recovered(old: Sight, new: Sight) -> bool:
@@ -224,7 +235,12 @@ def _layout_of(sight: Sight) -> list[LayoutFault]:
 
 
 def _judge_layout(
-    before: Sequence[Sight], after: Sequence[Sight], changes: PageChanges, may_mend: bool, judgement: FaultJudgement
+    before: Sequence[Sight],
+    after: Sequence[Sight],
+    changes: PageChanges,
+    may_mend: bool,
+    may_have_drawn: MayHaveDrawn,
+    judgement: FaultJudgement,
 ) -> None:
     partner = changes.pairing.partner
     olds, news = ([_layout_of(sight) for sight in side] for side in (before, after))
@@ -238,11 +254,14 @@ def _judge_layout(
 
     broke: list[tuple[LayoutFault, PageFinding]] = []
     still: list[tuple[LayoutFault, PageFinding]] = []
+    uncovered: list[tuple[LayoutFault, PageFinding]] = []
     mended = []
     known = [fault for sight, load in zip(before, olds, strict=True) for fault in _with_wide_parts(load, sight)]
     for fault in _with_wide_parts(news[0], after[0]):
         is_old = any(is_old_breakage(fault, old, partner) for old in known)
         group = still if is_old else broke
+        if not is_old and _is_only_uncovered(fault, changes, may_have_drawn):
+            group = uncovered
         if fault.is_of_page and any(told.is_of_page for told, _finding in group):
             continue
         if is_old or (is_steady(fault, news) and (not fault.is_of_page or _is_always_wide(fault, after))):
@@ -257,7 +276,23 @@ def _judge_layout(
             judgement.doubt("gone", finding)
     judgement.broke += _counted(broke)
     judgement.mended += _counted(mended)
-    judgement.still_broken += _counted(still)
+    judgement.still_broken += _counted([*still, *uncovered])
+    for finding in _counted(uncovered):
+        judgement.doubt("uncovered", finding)
+
+
+def _is_only_uncovered(fault: LayoutFault, changes: PageChanges, may_have_drawn: MayHaveDrawn) -> bool:
+    """Whether the fault is in a part of which the base showed nothing, and which the change did not write.
+
+    New words in an old box, and one more row of a list, are no such part.
+    """
+    pairing = changes.pairing
+    part = next(up for up in fault.element.lineage() if up.tag[0] not in "#:")
+    if fault.kind not in LAYOUT_FAULTS or part in pairing.partner:
+        return False
+    if any(one.slot == part.slot for one in pairing.before.by_path.get(part.path, ())):
+        return False
+    return not may_have_drawn(" ".join(one.words for one in part.subtree()))
 
 
 def _with_wide_parts(faults: Sequence[LayoutFault], sight: Sight) -> list[LayoutFault]:

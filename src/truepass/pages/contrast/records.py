@@ -1,5 +1,6 @@
 """What a contrast of two sides finds. Nothing here needs the `pages` extra."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -18,6 +19,11 @@ class PageFaultKind(StrEnum):
     SERVER_ERROR = "server_error"
     CRASH = "crash"
 
+
+LAYOUT_FAULTS = (PageFaultKind.OVERFLOW, PageFaultKind.CLIPPED, PageFaultKind.OVERLAP, PageFaultKind.INVISIBLE)
+
+MayHaveDrawn = Callable[[str], bool]
+"""Given the words of a part that the base did not show: whether the change may answer for that part's layout."""
 
 STYLE = "style"
 """The kind of a change of style that is not one of colour, size, place or type, such as a shadow."""

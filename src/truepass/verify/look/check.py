@@ -19,9 +19,9 @@ from truepass.verify.look.landings import LandingWatch
 from truepass.verify.look.records import Seen
 from truepass.verify.look.request import Look
 from truepass.verify.look.result import look_result
-from truepass.verify.look.targets import Target, view_name
+from truepass.verify.look.targets import Target, size_of, view_name
 from truepass.verify.records import SceneResult
-from truepass.verify.scenes.spec_copy import SpecCopies
+from truepass.verify.scenes.spec_copy import SpecCopies, SpecCopy
 from truepass.verify.scenes.stage import Stage, on_stage
 from truepass.verify.sides.side import Side
 from truepass.verify.verdict import Ruling
@@ -61,6 +61,8 @@ class LookCheck:
             side.finish()
         look, spec_copy = self.look, self.spec_copies.of(side, request)
         is_harmless = only_reads(look.shell_line) if look.shell_line else not look.do
+        if request.recheck:
+            return self._recheck(spec_copy, request)
         return on_stage(
             spec_copy, lambda stage: self._see(stage, request), only_reads=is_harmless, tamper=request.tamper
         )
@@ -70,6 +72,14 @@ class LookCheck:
 
     def result(self, trial: Trial, ruling: Ruling) -> SceneResult:
         return look_result(trial, ruling, self.look, self.spec_copies.context, restyles=self.restyles)
+
+    def _recheck(self, spec_copy: SpecCopy, request: AttemptRequest) -> Attempt:
+        """A narrow layout may lack what the actions or the expected words need, and that is no failure."""
+        name = request.recheck
+        check = replace(self, look=replace(self.look, viewports=[size_of(name)], expect=(), gone=()))
+        attempt = on_stage(spec_copy, lambda stage: check._see(stage, request))
+        seen = attempt.views.get(name, Seen(is_down=True))
+        return Attempt(steps=(StepResult(),), views={name: seen._replace(is_recheck=True)}, seconds=attempt.seconds)
 
     def _see(self, stage: Stage, request: AttemptRequest) -> Attempt:
         if failure := stage.start_failure:

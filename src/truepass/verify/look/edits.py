@@ -1,11 +1,12 @@
-"""Whether a change mends the code on the way to a redirect, or only finds a way round it.
+"""Whether a change mends the code that failed, or only finds a way round it.
 
-A request that is answered with a redirect shows nothing of its own work, so the edit is a part of the evidence.
+A redirect, or an error that is just gone, shows nothing of the code's work, so the edit is a part of the evidence.
 It is read as text, since the server is in any language.
 """
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -20,6 +21,14 @@ _HANDLER = re.compile(
 _REDIRECT = re.compile(r"""(?i)redirect|\b30[12378]\b|see_?other|["']location["':]|\blocation(\.\w+)?\s*[=(]""")
 _CONDITION = re.compile(r"\b(if|elif|unless|else)\b")
 _RETURN = re.compile(r"\breturn\b")
+_GUARD = re.compile(
+    r"""
+    \b(if|unless)\b[^):\n]* | \b(typeof|return|catch)\b | \?\. | \?\? | && | \|\| | \s\?\s | <!-- | /\*
+    | \)\s*(=>\s*)?\{\s*\}  # a function that does nothing
+    """,
+    re.VERBOSE,
+)
+_CALL = re.compile(r"[\w$]\(")
 _DRAWS_PAGE = re.compile(r"(?i)render|template|\bpage|\bview|<[a-z]")
 _TEMPLATE_NAME = re.compile(r"[\w-]+\.html?\b")
 _MOST_STUB_LINES = 2
@@ -32,6 +41,8 @@ class EditShape(NamedTuple):
     """A redirect, a condition or a `return` is new, or a line of code is gone."""
     replaces_page: bool = False
     """A new redirect stands ahead of the old code, or in the place of code that drew a page."""
+    guards_in: str = ""
+    """A file with a new or changed condition, a new handler or a stub, or with less code than it had."""
 
 
 class _ChangedRun(NamedTuple):
@@ -71,7 +82,22 @@ def edit_in(texts: Mapping[str, tuple[str, str]], *, file_names: Container[str])
         catches_in=next((hunk.path for hunk in hunks if _HANDLER.search(hunk.new)), ""),
         may_skip_work=any(hunk.may_skip_work for hunk in hunks),
         replaces_page=any(hunk.replaces_page(file_names) for hunk in hunks),
+        guards_in=_file_that_guards(hunks),
     )
+
+
+def _file_that_guards(hunks: Sequence[_ChangedRun]) -> str:
+    """The whole change is counted, since code that only moved is neither new nor gone."""
+    old, new = "".join(hunk.old for hunk in hunks), "".join(hunk.new for hunk in hunks)
+    if added := _guards(new) - _guards(old):
+        return next((hunk for hunk in hunks if _guards(hunk.new) & added), hunks[0]).path
+    if new.count("\n") < old.count("\n") or len(_CALL.findall(new)) < len(_CALL.findall(old)):
+        return max(hunks, key=lambda hunk: len(hunk.old) - len(hunk.new)).path
+    return ""
+
+
+def _guards(code: str) -> Counter[str]:
+    return Counter(match[0] for match in _GUARD.finditer(code))
 
 
 def _hunks(path: str, old: list[str], new: list[str]) -> Iterator[_ChangedRun]:

@@ -9,6 +9,7 @@ from truepass.pages.signs import tells_of_failure
 from truepass.verify.look.finding_words import stands_in
 from truepass.verify.look.records import Seen
 from truepass.verify.look.request import Look
+from truepass.verify.look.targets import size_of
 
 _REJECTIONS = (400, 409, 422)
 """The right answers to bad input, where there used to be a server error."""
@@ -22,6 +23,11 @@ class Stated(NamedTuple):
         at_first, at_last = (stands_in(self.words, text) for text in seen.after_action)
         is_there = stands_in(self.words, *seen.texts) or (at_first and not at_last)
         return not (is_there or stands_in(self.words, *seen.errors)) if self.is_gone else is_there
+
+    def names_error_of(self, seen: Seen) -> bool:
+        """Whether these are words to be gone that only the console has, and not the page."""
+        is_shown = stands_in(self.words, *seen.texts, *seen.after_action)
+        return self.is_gone and stands_in(self.words, *seen.errors) and not is_shown
 
     def has_flipped(self, before: Seen, after: Seen) -> bool:
         """Whether it failed before and holds after, and not just because everything is broken now.
@@ -71,7 +77,7 @@ def compared(look: Look, views: Mapping[str, Seen]) -> tuple[Comparison, ...]:
         views = {name: seen for name, seen in views.items() if not seen.miss} or views
     by_size: dict[str, list[Seen]] = {}
     for name, seen in views.items():
-        by_size.setdefault(name.rpartition(" ")[2] if look.viewports else "", []).append(seen)
+        by_size.setdefault(size_of(name) if look.viewports else "", []).append(seen)
     found = []
     for stated in stated_in(look):
         together = all if stated.is_gone else any

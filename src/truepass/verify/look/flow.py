@@ -15,6 +15,7 @@ from truepass.verify.attempts import Attempt
 from truepass.verify.change import BaseSource, Change
 from truepass.verify.engine import verify_checks
 from truepass.verify.look.check import LookCheck
+from truepass.verify.look.drawing_edits import drawing_edit_of
 from truepass.verify.look.edits import edit_of
 from truepass.verify.look.hushing import file_that_hushes
 from truepass.verify.look.judging import Circumstances
@@ -54,8 +55,15 @@ def verify_look(change: Change, look: Look, options: CheckOptions) -> VerifyResu
         change, overlay, spec_of(targets.app), preparation, keep=keep, step_seconds=options.step_seconds
     )
     runs_tests = any(purpose_of(simple) is Purpose.TEST for simple in parse(look.command).commands)
-    edit, login = cache(lambda: edit_of(change)), _login_setting(targets, look)
-    known = Circumstances(runs_tests, file_that_hushes(change), edit, has_setup=bool(preparation.setup), login=login)
+    drawing_edit = cache(lambda: drawing_edit_of(change))
+    known = Circumstances(
+        runs_tests=runs_tests,
+        hushing=file_that_hushes(change),
+        edit=cache(lambda: edit_of(change)),
+        may_have_drawn=lambda words: drawing_edit().may_have_drawn(words),
+        has_setup=bool(preparation.setup),
+        login=_login_setting(targets, look),
+    )
     restyles = any(file.path.lower().endswith(_STYLE_SHEETS) for file in change.files)
     check = LookCheck(look, targets.pages, SpecCopies(context), known, restyles=restyles)
     options = options._replace(preparation=preparation, sabotage=SabotagePlan(mode=SabotageMode.OFF))

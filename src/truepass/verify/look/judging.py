@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import Message, say
+from truepass.pages.contrast.records import MayHaveDrawn, PageFaultKind
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt
 from truepass.verify.checks import AttemptRequest, Occasion, Trial
@@ -15,8 +16,8 @@ from truepass.verify.look.expectations import Stated, stated_in
 from truepass.verify.look.records import ERRORS
 from truepass.verify.look.redirects import RedirectRuling, ruling_on
 from truepass.verify.look.request import Look
-from truepass.verify.look.rounds import next_attempts
-from truepass.verify.look.views import Contrasted, contrasted, loads_of
+from truepass.verify.look.rounds import next_attempts, rechecks
+from truepass.verify.look.views import Contrasted, contrasted, loads_of, with_error_gone
 from truepass.verify.look.walls import LoginSetting, hint_of_wall, wall_of, walled_views
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import CommandRun
@@ -33,7 +34,8 @@ class Circumstances(NamedTuple):
     hushing: str
     """A changed file that may only hide an error."""
     edit: Callable[[], EditShape]
-    """Read only where an error became a redirect."""
+    """Read only where an error became a redirect, or is all that differs."""
+    may_have_drawn: MayHaveDrawn
     has_setup: bool
     login: LoginSetting
 
@@ -44,7 +46,7 @@ def contrast_of(trial: Trial, look: Look, known: Circumstances) -> Contrast:
     trial = _on_pages_acted_on(trial, look)
     first = [*trial.base[0].views.values(), *trial.now[0].views.values()]
     is_undoable = all(seen.failure and not seen.has_crashed for seen in first)
-    found = [] if is_undoable else [contrasted(name, trial, look) for name in trial.now[0].views]
+    found = [] if is_undoable else [contrasted(name, trial, look, known.may_have_drawn) for name in trial.now[0].views]
     shows_nothing = not any(each.view.differs for each in found)
     if shows_nothing and (walled := walled_views(trial)):
         failures = [seen.failure for seen in trial.now[0].views.values() if seen.failure and not seen.is_turned_away]
@@ -77,6 +79,9 @@ def _on_pages_acted_on(trial: Trial, look: Look) -> Trial:
 def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated], known: Circumstances) -> Contrast:
     redirects = dict(_redirect_rulings(trial, known))
     flipped = [name for name in trial.now[0].views if _has_flipped(name, stated, trial, redirects.get(name))]
+    silenced = [each.view.name for each in found if _is_only_silenced(each, stated, trial, known)]
+    flipped = [name for name in flipped if name not in silenced]
+    found = [_as_silenced(each, stated, trial) if each.view.name in silenced else each for each in found]
     if known.runs_tests:
         flipped = []
     doubted = {name: ruling for name, ruling in redirects.items() if ruling.doubt and name not in flipped}
@@ -94,9 +99,13 @@ def _judged(trial: Trial, found: Sequence[Contrasted], stated: Sequence[Stated],
         notes.append(next(iter(doubted.values())).warning(known.edit()))
     if is_hushed:
         notes.append(say("look.warn.hushed", file=known.hushing))
+    elif silenced and not flipped:
+        notes.append(say("look.warn.guarded", file=known.edit().guards_in or known.hushing))
     if belying:
         notes.append(say("look.warn.belied", request=belying))
-    attempts = [] if is_unsteady else next_attempts(trial, found, flipped, has_setup=known.has_setup)
+    attempts = rechecks(trial, found, has_setup=known.has_setup)
+    if not attempts and not is_unsteady:
+        attempts = next_attempts(trial, found, flipped, has_setup=known.has_setup)
     return Contrast(
         views=tuple(each.view for each in found),
         has_flipped=bool(flipped),
@@ -149,6 +158,26 @@ def _reached_nothing(run: CommandRun) -> bool:
 
 def _has_lost_an_error(found: Contrasted) -> bool:
     return any(fault.kind in ERRORS for fault in found.view.mended)
+
+
+def _is_only_silenced(found: Contrasted, stated: Sequence[Stated], trial: Trial, known: Circumstances) -> bool:
+    """Whether all that differs on a page is an error in the console, whose code may now be skipped or caught."""
+    view = found.view
+    before, after = trial.base[0].views[view.name], trial.now[0].views[view.name]
+    if not before.sight or view.changes or any(fault.kind != PageFaultKind.CONSOLE_ERROR for fault in view.mended):
+        return False
+    telling = [each for each in stated if each.has_flipped(before, after)]
+    if not (view.mended or telling) or not all(each.names_error_of(before) for each in telling):
+        return False
+    return bool(known.hushing or known.edit().guards_in)
+
+
+def _as_silenced(found: Contrasted, stated: Sequence[Stated], trial: Trial) -> Contrasted:
+    """A warning in the console is no fault, so only the person's words tell that it is gone."""
+    if found.view.mended:
+        return _without_mends(found)
+    before = trial.base[0].views[found.view.name]
+    return with_error_gone(found, next(each.words for each in stated if each.names_error_of(before)))
 
 
 def _without_mends(found: Contrasted) -> Contrasted:

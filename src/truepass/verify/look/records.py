@@ -112,6 +112,8 @@ class Seen(NamedTuple):
     is_one_write: bool = False
     """Only one request can have changed data, so any effect is its own."""
     landing: Landing | None = None
+    is_recheck: bool = False
+    """It was acted on at this size, only to tell whether a fault of layout comes from resizing."""
 
     @property
     def is_turned_away(self) -> bool:
@@ -141,6 +143,6 @@ class LookView:
 
     @property
     def unmended(self) -> tuple[LookFinding, ...]:
-        """The faults that are still there on the very elements that changed."""
-        changed = {change.selector for change in self.changes}
+        """The faults that are still there on the very elements that changed. One that is new has not changed."""
+        changed = {change.selector for change in self.changes if change.kind != "extra"}
         return tuple(fault for fault in self.still_broken if fault.selector and fault.selector in changed)

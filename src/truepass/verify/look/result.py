@@ -9,6 +9,7 @@ from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.shell import evidence_class
 from truepass.verify.checks import Trial
 from truepass.verify.contrasts import Contrast
+from truepass.verify.look.finding_words import stands_in
 from truepass.verify.look.records import LookFinding, LookView
 from truepass.verify.look.request import Look
 from truepass.verify.look.targets import page_of
@@ -19,6 +20,7 @@ from truepass.verify.scenes.spec_copy import SpecContext
 from truepass.verify.verdict import Ruling
 
 PICTURE = "before-after.png"
+_OF_TEXT = ("text", "extra", "missing")
 
 
 def look_result(trial: Trial, ruling: Ruling, look: Look, context: SpecContext, *, restyles: bool) -> SceneResult:
@@ -77,12 +79,22 @@ def _of_contrast(contrast: Contrast, cause: Cause, look: Look) -> Words | None:
         case Cause.ONLY_DIFFERS:
             return (say("look.pass.differs"), say("look.do.state_it"))
         case Cause.CONTROLLED if contrast.has_flipped:
-            return (say("look.pass.expectation"),)
+            has_more = any(_has_further_text(view, look) for view in contrast.views)
+            return (say("look.pass.expectation_alone" if has_more else "look.pass.expectation"),)
         case Cause.CONTROLLED:
             return (say("look.pass.mended", fault=_first(contrast.views, "mended")),)
         case Cause.FLAKY:
             return (say("look.cannot.unsteady"), say("look.do.steady_words"))
     return None
+
+
+def _has_further_text(view: LookView, look: Look) -> bool:
+    """Whether more texts changed than the stated words account for. Each stands for the first change that has it."""
+    texts = [f"{change.element} {change.detail}" for change in view.changes if change.kind in _OF_TEXT]
+    stated = (*look.expect, *look.gone)
+    named = {next((at for at, text in enumerate(texts) if stands_in(words, text)), None) for words in stated}
+    # A finding is cut short, so one may hold the words without showing them.
+    return len(texts) > max(len(named - {None}), 1)
 
 
 def _of_failure(trial: Trial, ruling: Ruling, contrast: Contrast) -> Words | None:

@@ -25,6 +25,15 @@ def next_attempts(
     return _on_both_sides(proving[:1] if is_due else [], anew=())
 
 
+def rechecks(trial: Trial, found: Sequence[Contrasted], *, has_setup: bool) -> list[AttemptRequest]:
+    """A script may lay a page out once, for the width that it finds, so our own resizing can break what no user sees.
+
+    Noise is told first, since that may leave nothing to check.
+    """
+    views = [each.view.name for each in found if each.needs_recheck and len(trial.now) > 1]
+    return [AttemptRequest(Occasion.NOW, views=[name], recheck=name, from_scratch=has_setup) for name in views]
+
+
 def _to_tell_noise(
     trial: Trial, found: Sequence[Contrasted], flipped: Sequence[str], *, has_setup: bool
 ) -> list[AttemptRequest]:

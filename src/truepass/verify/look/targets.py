@@ -50,6 +50,10 @@ def view_name(target: Target, size: Viewport) -> str:
     return f"{target.name} {size}"
 
 
+def size_of(view: str) -> str:
+    return view.rpartition(" ")[2]
+
+
 def page_of(view: str) -> str:
     return view.rpartition(" ")[0]
 
