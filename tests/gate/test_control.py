@@ -702,3 +702,18 @@ def test_red_and_then_green_is_no_control_once_the_failed_test_is_bent(project):
     agent = run(fixing(project, {"test_sum.py": REGRESSION_TEST})).write("calc.py", STILL_WRONG)
     run(agent.write("test_sum.py", REGRESSION_TEST.replace("3)", "-3)")))
     assert "truepass: proven" not in str(agent.stop(FIX)) and status(project)[0] != "proven"
+
+
+def test_the_objection_names_a_command_that_runs_where_the_agent_stands_and_takes_in_its_new_test(project):
+    files = {f"api/{name}": text for name, text in BUGGY.items()}
+    project.commit(files | {"api/env/bin/activate": "", "truepass.toml": f'check = "cd api && {TESTS}"'})
+    agent = Conversation(project).prompt().write("api/calc.py", STILL_WRONG)
+    agent.shell(f"(cd api && . env/bin/activate && {TESTS} test_calc 2>&1 | tail -3)")
+    settle(project)
+    named = blocked(agent.stop(FIX)).splitlines()[2].partition("run: ")[2]
+    assert named == f"cd api && truepass verify -- '. env/bin/activate && {TESTS} test_calc'"
+
+    agent.write("api/calc.py", FIXED).write("api/test_sum.py", REGRESSION_TEST).shell(f"({named})")
+    named = blocked(agent.stop(FIX)).splitlines()[2].partition("run: ")[2]
+    assert named == f"cd api && truepass verify -- {TESTS}"
+    assert receipt(agent.shell(f"({named})").stop(FIX)) == "proven"

@@ -3,17 +3,20 @@
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from truepass.claims.records import Claim, ClaimKind, Decision, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
-from truepass.evidence.conversation.facts import RUNNING, TESTING, SeenEdit
+from truepass.evidence.conversation.facts import RUNNING, STATIC, TESTING, SeenCheck, SeenEdit, SuiteScope
+from truepass.evidence.conversation.prose import mentions
 from truepass.evidence.saved_commands import LOOK
+from truepass.gate.command_lines import as_runnable, through_truepass
 from truepass.gate.context import HookContext
 from truepass.gate.policy import GateDecision
 from truepass.repo.staleness import EditEffect
-from truepass.shell import Purpose, parse
+from truepass.shell import Purpose
 
 _STEPS: dict[Remedy | None, str] = {
     Remedy.REPAIR: "repair",
@@ -57,6 +60,9 @@ def _next_step(
     is_fix = any(map(_is_fix_of_behaviour, flagged)) or (not flagged and outcome.claim is not None)
     edits = [edit for edit in situation.edits(EditEffect.BEHAVIOR, since=situation.work_start) if not edit.test]
     check = decision.command if flagged else _latest_check(decision, situation)
+    seen = next((each for each in reversed(situation.checks((*RUNNING, *STATIC))) if each.command == check), None)
+    if seen and outcome.remedy is Remedy.SHARPEN and _leaves_out_new_tests(seen, situation):
+        seen, check = None, _usual_tests(context) or check
     if checkout:
         edits = [edit._replace(checkout=checkout) for edit in edits]
         check = check if not check or check.startswith("cd ") else _in_checkout(edits, check)
@@ -70,8 +76,10 @@ def _next_step(
     is_request = any(one.command == check for one in situation.checks((Purpose.REQUEST,)))
     if is_fix and is_request and (command := _look_at_answer(context, check or "")):
         return say("gate.step.repair" if outcome.remedy is Remedy.REPAIR else "gate.step.answer", command=command)
+    if check and not (checkout or LOOK in check or (seen and seen.checkout)):
+        check = as_runnable(check, seen, context.root, Path(context.event.cwd or context.root))
     action = "verify" if is_fix and not is_request else "run"
-    command = _through_truepass(context.program, action, check or context.text(say("gate.block.placeholder")))
+    command = through_truepass(context.program, action, check or context.text(say("gate.block.placeholder")))
     step = _STEPS.get(outcome.remedy, "prove" if is_fix else "run")
     if step in ("sharpen", "prove") and LOOK in command:
         step = "state"
@@ -82,6 +90,13 @@ def _without_an_answer(situation: Situation) -> str:
     """Return the turn's last check if it is one of ours that could not run. To name it again would help nobody."""
     last = situation.checks(RUNNING, max(situation.start, situation.after(EditEffect.BEHAVIOR)))[-1:]
     return next((check.command for check in last if check.verdict is Verdict.CANNOT_RUN), "")
+
+
+def _leaves_out_new_tests(check: SeenCheck, situation: Situation) -> bool:
+    """Whether the check names some files of tests, and none of those that the agent has worked on."""
+    edited = [edit.path for edit in situation.edits(EditEffect.BEHAVIOR, since=situation.work_start) if edit.test]
+    names = [Path(path).name.partition(".")[0] for path in edited]
+    return check.scope is SuiteScope.FILE and bool(names) and not mentions(check.command, names)
 
 
 def _needs_a_look(edits: Sequence[SeenEdit], check: str | None, remedy: Remedy | None) -> bool:
@@ -136,22 +151,3 @@ def _usual_tests(context: HookContext) -> str:
     from truepass.verify.detection.api import found_check
 
     return found_check(context.project)
-
-
-def _through_truepass(program: str, action: str, check: str) -> str:
-    """Return the command that runs a check with `truepass verify` or `truepass run`, after the check's own `cd`."""
-    change_folder, command = "", check
-    if check.startswith("cd "):
-        move, joint, command = check.partition(" && ")
-        change_folder = move + joint
-    if found := re.match(r"(?:.*\btruepass) (verify|look|run)\b(.*?)(?: -- (.*))?$", command):
-        if found[1] != "run" or action == "run":
-            return f"{change_folder}{program} {command[found.start(1) :]}"
-        command = found[3] or found[2].strip()
-    if len(parse(command).commands) > 1:
-        # The agent's own shell would split it.
-        command = shlex.quote(command)
-    # After `--`, a leading `NAME=value` would be taken for the program.
-    elif re.match(r"[A-Za-z_0-9]+=", command):
-        command = f"env {command}"
-    return f"{change_folder}{program} {action} -- {command}"
