@@ -36,6 +36,7 @@ def test_a_server_error_on_both_sides_is_still_broken_and_its_log_is_kept(projec
     project.write(shop("int(order) + 1"))
     result = here(project, "look", "--", "curl", "$APP/api/total", expect="spec_defect")
     assert kinds(result["views"][0], "still_broken") == ["server_error"] and "1 fault is still" in result["reason"]
+    assert "fix the code" in result["advice"][0]
     with open(result["logs"][0], encoding="utf-8") as log:
         assert "ValueError" in log.read()
 

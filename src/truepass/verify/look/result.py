@@ -20,6 +20,7 @@ from truepass.verify.scenes.spec_copy import SpecContext
 from truepass.verify.verdict import Ruling
 
 PICTURE = "before-after.png"
+_OUTAGES = ("server_error", "crash")
 _OF_TEXT = ("text", "extra", "missing")
 
 
@@ -72,7 +73,9 @@ def _of_contrast(contrast: Contrast, cause: Cause, look: Look) -> Words | None:
             return (say("look.code.broke", fault=_first(contrast.views, "broke")), say("look.do.fix_code"))
         case Cause.NO_DIFFERENCE:
             pages = len({page_of(view.name) for view in contrast.views})
-            return (say(f"look.spec.nowhere_{kind}", count=pages), say(f"look.do.find_{kind}"))
+            still_fails = any(fault.kind in _OUTAGES for view in contrast.views for fault in view.still_broken)
+            advice = say("look.do.fix_what_still_fails" if still_fails else f"look.do.find_{kind}")
+            return (say(f"look.spec.nowhere_{kind}", count=pages), advice)
         case Cause.PASSES_ON_BASE:
             has_mended = any(view.mended for view in contrast.views)
             return (say("look.spec.held_before"), say("look.do.drop_expectation" if has_mended else "look.do.sharpen"))
