@@ -10,7 +10,7 @@ from truepass.shell import evidence_class
 from truepass.verify.checks import Trial
 from truepass.verify.contrasts import Contrast
 from truepass.verify.look.finding_words import stands_in
-from truepass.verify.look.records import LookFinding, LookView
+from truepass.verify.look.records import CRASH, SERVER_ERROR, LookFinding, LookView
 from truepass.verify.look.request import Look
 from truepass.verify.look.targets import page_of
 from truepass.verify.records import Cause, NamedTest, SceneResult
@@ -20,7 +20,7 @@ from truepass.verify.scenes.spec_copy import SpecContext
 from truepass.verify.verdict import Ruling
 
 PICTURE = "before-after.png"
-_OUTAGES = ("server_error", "crash")
+_OUTAGES = (SERVER_ERROR, CRASH)
 _OF_TEXT = ("text", "extra", "missing")
 
 
