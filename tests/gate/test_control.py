@@ -399,7 +399,7 @@ def test_a_run_that_takes_too_long_is_no_answer_and_is_not_tried_again(project):
     [
         "raise SystemExit(1)",
         "import unittest\nraise unittest.SkipTest('no server')",
-        "socket.create_server(('127.0.0.1', 18473))",
+        "with socket.create_server(('127.0.0.1', 18473)):\n    socket.create_connection(('127.0.0.1', 18473))",
     ],
 )
 def test_what_goes_otherwise_only_in_a_copy_never_counts_against_the_agent(project, code):
@@ -464,6 +464,7 @@ socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', udp.getsockname())
 unix.bind(os.environ['TMPDIR'] + '/s')
 unix.listen()
 socket.socket(1).connect(unix.getsockname())
+never_called = socket.create_server(('127.0.0.1', 24678))
 import multiprocessing
 multiprocessing.Lock()
 """

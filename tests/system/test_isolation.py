@@ -50,6 +50,20 @@ def test_a_socket_that_is_open_to_verify_is_closed_too(tmp_path_factory, name, r
         assert tried(folder, server) == (errno.ECONNREFUSED, refusals)
 
 
+def test_a_server_gets_a_free_port_and_that_is_a_refusal_only_once_it_is_called(tmp_path):
+    asked = ("127.0.0.1", 18473)
+    with isolated(tmp_path) as sandbox, socket.socket() as server, socket.socket() as other:
+        sandbox.inside(lambda: server.bind(asked))
+        server.listen()
+        host, port = server.getsockname()
+        assert host == asked[0] and port >= 32768
+        with pytest.raises(OSError, match="in use"):
+            sandbox.inside(lambda: other.bind(asked))
+        assert sandbox.take_refusals(()) == []
+        assert sandbox.inside(lambda: other.connect_ex(asked)) == errno.ECONNREFUSED
+        assert sandbox.take_refusals(()) == [RefusedOther("listen on port 18473")]
+
+
 def test_a_method_that_cannot_isolate_starts_nothing(tmp_path):
     with pytest.raises(OSError, match="off the network"), isolated(tmp_path, Method.LANDLOCK):
         pass

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import socket
 import threading
 import time
 from collections import deque
@@ -110,6 +111,8 @@ class Watcher:
         except OSError as error:
             # The caller is gone, or its arguments are bad.
             denial = Denial(error.errno or errno.EINVAL)
+        if isinstance(denial, socket.socket):
+            return self._swap_socket(call, denial)
         if not denial:
             return self._rule_on_changes(call) if is_bind else self._listener.allow(call)
         if denial.refusal:
@@ -237,18 +240,22 @@ class Watcher:
         holders = (process for process, name in listeners.open_files() if name == f"socket:[{listener.inode}]")
         return any(calls.descends_from(process, self.started) for process in holders)
 
+    def _swap_socket(self, call: HeldCall, theirs: socket.socket) -> None:
+        """Have the call succeed, with this socket in the place of the caller's. Our hold on it is closed."""
+        descriptor = calls.signed(call.arguments[0])
+        flags = calls.descriptor_flags(call.thread, descriptor)
+        with theirs:
+            theirs.setblocking(not flags & os.O_NONBLOCK)
+            self._listener.succeed_with(call, theirs.fileno(), descriptor, flags & os.O_CLOEXEC)
+
     def _relay(self, call: HeldCall, server: Address) -> None:
         """Swap the caller's socket for a connection to `postgres.relay`, which checks the database's name."""
 
         def refuse(database: str) -> None:
             self._report(RefusedServer(server, database))
 
-        descriptor = calls.signed(call.arguments[0])
-        flags = calls.descriptor_flags(call.thread, descriptor)
         ours, theirs = postgres.connected_pair(server)
-        with theirs:
-            theirs.setblocking(not flags & os.O_NONBLOCK)
-            self._listener.succeed_with(call, theirs.fileno(), descriptor, flags & os.O_CLOEXEC)
+        self._swap_socket(call, theirs)
         threading.Thread(
             target=postgres.relay, args=(ours, server, self._servers.own_database, refuse), daemon=True
         ).start()
