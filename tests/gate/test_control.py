@@ -254,8 +254,10 @@ def test_commands_take_turns_until_one_decides(project):
 def test_the_folder_and_the_variables_are_kept(project):
     project.commit({f"api/{name}": text for name, text in BUGGY.items()})
     agent = Conversation(project).prompt().write("api/calc.py", FIXED)
-    agent.write("api/test_sum.py", f"import os; os.environ['API_TOKEN']\n{REGRESSION_TEST}")
-    command = f"cd api && API_TOKEN=s3cr3t-0123456789 {TESTS} && echo sent >> ../sent.log"
+    needs = "import os; os.environ['API_TOKEN']; open(os.environ['DB'], 'a'); open(os.environ['TOP'] + '/api/calc.py')"
+    agent.write("api/test_sum.py", f"{needs}\n{REGRESSION_TEST}")
+    command = "export DB=$TMPDIR/t.db TOP=$(pwd) && "
+    command += f"cd api && API_TOKEN=s3cr3t-0123456789 {TESTS} && echo sent >> ../sent.log"
     call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "1"}
     agent.event("PreToolUse", **call)
     output = project.run("bash", "-c", command).err

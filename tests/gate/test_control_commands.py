@@ -20,6 +20,8 @@ def root(tmp_path):
         "python3 -u -m unittest discover -s tests",
         "DEBUG=1 PYTHONPATH=$PWD timeout 60 uv run pytest",
         "source .venv/bin/activate && export A=1 B=2 && pytest",
+        "export DB=$TMPDIR/t.db && npm test",
+        "export DATA=$(mktemp -d) && DB=${DATA}/t.db PYTHONPATH=$(pwd)/src pytest",
         "python manage.py test shop",
         "npm test",
         "npm run test:unit -- cart",
@@ -46,6 +48,10 @@ def test_a_test_command_is_replayed_as_written(root, line):
         ("cd api && CI=1 npm test > out.log; ./deploy.sh", [("CI=1 npm test", "api")]),
         ("alembic upgrade head && pytest && git push", [("pytest", ".")]),
         ("(cd api && pytest) && (cd web && npm test)", [("pytest", "api"), ("npm test", "web")]),
+        (
+            "export LIB=$(pwd)/lib && cd api && pytest",
+            [("cd .. && export LIB=$(pwd)/lib && cd api && pytest", "api")],
+        ),
         ("cd api; cd ../web; bash -c 'npm test'", [("npm test", "web")]),
     ],
 )
@@ -76,6 +82,9 @@ def test_the_rest_of_a_line_is_left_out(root, line, expected):
         "pytest --collect-only",
         "pytest $(git diff --name-only)",
         "for f in a b; do pytest $f; done",
+        "HOME=/srv; pytest $HOME",
+        "export DB=$(cat name) && pytest $DB",
+        "DB=$NOT_IN_OUR_ENVIRONMENT pytest",
         "pytest &",
         "! pytest",
         "cd .. && pytest",
@@ -87,6 +96,13 @@ def test_the_rest_of_a_line_is_left_out(root, line, expected):
 )
 def test_nothing_else_is_replayed(root, line):
     assert replays_in(line, ".", root) == []
+
+
+def test_a_variable_that_the_agent_was_started_with_is_filled_in(root, monkeypatch):
+    monkeypatch.setenv("FLAGS", "-q")
+    assert [each.line for each in replays_in("pytest $FLAGS", ".", root)] == ["pytest $FLAGS"]
+    monkeypatch.setenv("FLAGS", "-q --snapshot-update")
+    assert replays_in("pytest $FLAGS", ".", root) == []
 
 
 @pytest.mark.parametrize("line", ["venv/bin/python tests.py", "python3 -B tests/test_cart.py -v", "node cart.test.js"])

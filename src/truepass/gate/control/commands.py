@@ -3,6 +3,8 @@
 import os
 import re
 import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -33,8 +35,12 @@ _UNREPEATABLE_FLAGS = frozenset(
     # They never end.
     | {"--watch", "--watchAll", "--pdb", "--ui"}
 )
-_UNKNOWN_VALUE = r"`|<\(|\$(?!\{?(?:PWD|HOME|PATH|PYTHONPATH)\b|['\"]|$)"
-"""What only the agent's shell could fill in."""
+_OWN_VARIABLES = frozenset({"PWD", "HOME", "PATH", "PYTHONPATH", "TMPDIR"})
+"""Each side has a value of its own for these."""
+_OWN_PLACE = r"\$\((?:pwd(?: -[LP])?|mktemp(?: -[du]+)*)\)|`pwd`"
+_VARIABLE = r"\$\{?([A-Za-z_]\w*)"
+_OTHER_EXPANSION = r"`|<\(|\$(?!\{?[A-Za-z_]|['\"]|$)"
+_WORKING_FOLDER = r"\$\{?PWD\b|[(`]pwd\b"
 _ASSIGNMENT = r"[A-Za-z_]\w*=.*"
 
 
@@ -57,14 +63,33 @@ def replays_in(line: str, folder: str, root: Path, output: str = "") -> list[Rep
     if not parsed.understood or _runs_elsewhere(line):
         return []
     found = []
+    folder_after = partial(_folder_after, first=folder, root=root, has_groups="(" in re.sub(_OWN_PLACE, "", line))
     for place, pipeline in enumerate(parsed.pipelines):
         command, before = pipeline.commands[0], [each.commands[0] for each in parsed.pipelines[:place]]
         if not _is_replayable(pipeline, output):
             continue
-        text, where = _with_surroundings(command, before), _folder_after(before, folder, root, has_groups="(" in line)
-        if where and not re.search(_UNKNOWN_VALUE, text):
+        if not (where := folder_after(before)):
+            continue
+        text = " && ".join([*_surroundings(before, where, folder_after), command.text])
+        if _can_be_filled_in(text, line):
             found.append(Replay(text, where, any(command is each for each in parsed.deciding)))
     return found
+
+
+def _can_be_filled_in(text: str, line: str) -> bool:
+    """Whether a side's shell has every value that this part of the agent's line asks for."""
+    text_alone = re.sub(_OWN_PLACE, "", text)
+    return not re.search(_OTHER_EXPANSION, text_alone) and all(
+        _has_value(name, text, line) for name in re.findall(_VARIABLE, text)
+    )
+
+
+def _has_value(name: str, text: str, line: str) -> bool:
+    set_in_line = len(re.findall(rf"\b{name}\+?=|\b(?:for|read|unset)(?: -\w+)* {name}\b", line))
+    if set_in_line:
+        # A part of the line that is left out may have given it another value.
+        return set_in_line == len(re.findall(rf"\b{name}=", text))
+    return name in _OWN_VARIABLES or name in os.environ
 
 
 def _runs_elsewhere(line: str) -> bool:
@@ -78,7 +103,8 @@ def _is_replayable(pipeline: Pipeline, output: str) -> bool:
     if pipeline.background or pipeline.negated or command.stdin or purpose_of(command) is not Purpose.TEST:
         return False
     words = _without_interpreter(command.words)
-    flags = {word.partition("=")[0] for word in words if not word.endswith("=false")}
+    filled_in = os.path.expandvars(" ".join(words)).split()
+    flags = {word.partition("=")[0] for word in filled_in if not word.endswith("=false")}
     return _UNREPEATABLE_FLAGS.isdisjoint(flags) and (_is_known_runner(words) or _runs_own_tests(words, output))
 
 
@@ -131,16 +157,27 @@ def _is_test_task(task: str) -> bool:
     return bool(re.fullmatch(_TEST_TASK, task)) and not is_script and not re.search(_OTHER_WORK, task)
 
 
-def _with_surroundings(command: Simple, before: list[Simple]) -> str:
-    """Return the command's text, after those of the commands before it that only set variables."""
-    return " && ".join(each.text for each in (*filter(_only_sets_variables, before), command))
+def _surroundings(
+    before: list[Simple], where: str, folder_after: Callable[[list[Simple]], str | None]
+) -> Iterator[str]:
+    """Yield the commands that only set variables, for a line that starts in `where`. Each keeps its own folder."""
+    for place, command in enumerate(before):
+        if not _only_sets_variables(command):
+            continue
+        needs_folder = command.activates_environment or re.search(_WORKING_FOLDER, command.text)
+        own = needs_folder and folder_after(before[:place])
+        if own and own != where:
+            there, back = (shlex.quote(os.path.relpath(f"/{to}", f"/{at}")) for to, at in ((own, where), (where, own)))
+            yield f"cd {there} && {command.text} && cd {back}"
+        else:
+            yield command.text
 
 
 def _only_sets_variables(command: Simple) -> bool:
     if command.activates_environment:
         return True
     try:
-        program, *assignments = shlex.split(command.text)
+        program, *assignments = shlex.split(re.sub(_OWN_PLACE, ".", command.text))
     except ValueError:
         return False
     return program == "export" and bool(assignments) and all(re.fullmatch(_ASSIGNMENT, each) for each in assignments)
