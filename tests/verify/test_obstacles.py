@@ -5,6 +5,10 @@ import pytest
 
 from tests.project import need_program
 from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, PYTEST, STILL_BUGGY, verify, verify_here
+from truepass.system.process.supervised import Finished
+from truepass.testruns.records import Results
+from truepass.verify.obstacles import unfetched_package
+from truepass.verify.runs import CommandRun
 
 
 @pytest.mark.parametrize(
@@ -121,3 +125,29 @@ def test_a_failed_setup_is_never_a_control(shop, setup, verdict):
 def test_an_option_of_a_plugin_that_is_not_installed_is_no_defect_of_the_code(shop):
     shop.write(FIX)
     assert "--cov" in verify_here(shop, "python", "-m", "pytest", "--cov=shop", expect="cannot_run")["reason"]
+
+
+def test_a_runner_that_npx_cannot_fetch_cannot_run(shop):
+    shop.write(FIX)
+    result = verify_here(shop, need_program("npx"), "--offline", "jest", expect="cannot_run")
+    assert "ENOTCACHED" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("output", "is_obstacle"),
+    [
+        ("  × Failed to download `rates==1`", True),
+        ("error: Request failed after 3 retries in 9.5s\n  cause: Failed to fetch: https://example.com/", True),
+        ("npm ERR! code E404", True),
+        ('npm error npx canceled due to missing packages and no YES option: ["jest@30.0.0"]', True),
+        ("\u2009ERR_PNPM_META_FETCH_FAIL\u2009 GET https://example.com/jest", True),
+        ("ERROR: No matching distribution found for pytest", True),
+        ("TypeError: Failed to fetch", False),
+        ("error: Failed to fetch the user's orders", False),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432\nnpm error code 1", False),
+        ("error: Failed to build `/shop`", False),
+    ],
+)
+def test_a_launchers_failure_is_told_from_the_codes_own(output, is_obstacle):
+    finished = Finished(exit_code=1, output=output, seconds=0.0)
+    assert bool(unfetched_package(CommandRun(finished, Results()))) is is_obstacle

@@ -5,11 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from truepass.core.messages import Message, say
+from truepass.core.masking import mask
+from truepass.core.messages import Message, clipped, say
 from truepass.repo.git import GitError
 from truepass.repo.project import NoRepository
 from truepass.system.process.supervised import Finished
 from truepass.testruns.failures import failed_on_missing_name
+from truepass.testruns.summary import strip_escapes
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import CommandRun
 
@@ -43,6 +45,32 @@ _MISSING_TARGET = (
     r"no (?:test|bin|example) target named `([^`]+)`",
     r"could not find `(Cargo\.toml)`",
     r"(?m)^stat (\S+): (?:directory not found|no such file)",
+)
+# How launchers and package managers say that they gave up on a package, before any of the project's code ran.
+_NO_PACKAGES = (
+    # uv, also in its older layout.
+    r"(?:error:| *×) Failed to (?:build `[^`]+(?: @ |==)|download (?:and build )?`|fetch: `?http)",
+    r"(?:error:| *×) (?:No solution found when resolving|Failed to prepare distributions)",
+    r"error: (?:Request failed after \d+ retries|No interpreter found for)",
+    # pip and Poetry.
+    r"ERROR: (?:No matching distribution found for|Could not install packages due to an OSError)",
+    r" *All attempts to connect to \S+ failed",
+    # npm and npx.
+    r"npm (?:error|ERR!) code (?:ENOTCACHED|ENOTFOUND|EAI_AGAIN|ECONN\w+|ETIMEDOUT|ENETUNREACH|ETARGET|E[45]\d\d)$",
+    r"npm (?:error|ERR!) (?:npx )?canceled",
+    r"Need to install the following packages:",
+    # pnpm, Yarn, Bun and Corepack.
+    r"\W*ERR_PNPM_(?:META_FETCH_FAIL|FETCH_\d+|NO_OFFLINE_\w+|NO_MATCHING_VERSION)",
+    r"error (?:An unexpected error occurred: \"|Error: )(?:https?://|getaddrinfo )",
+    r"\W*YN0001: .*RequestError",
+    r"error: \w+ downloading (?:package manifest|tarball)",
+    r".*Error when performing the request to \S+; for troubleshooting help",
+    # Cargo, Go, Maven, Gradle and Bundler.
+    r"error: failed to (?:download (?:from )?`|get `[^`]+` as a dependency)",
+    r"(?:go|\S+\.go:\d+:\d+): \S+@v\S+: (?:module lookup disabled|Get \"https?://)",
+    r"\[ERROR\] .*(?:Could not resolve dependencies for project|or one of its dependencies could not be resolved)",
+    r" *> Could not resolve all \w+ for configuration",
+    r"Could not fetch specs from ",
 )
 _LOOKED_AT = 2**19
 _ABSENT = re.compile(r"(?i)no such file|not found|cannot open|ENOENT|does not exist|그런 파일이나")
@@ -92,6 +120,22 @@ def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target
         return CannotRun(say(f"verify.cannot.no_{missing.kind}", name=missing.name), advice, output=now.tail)
     if now.setup and base.setup:
         return CannotRun(say("verify.cannot.setup", command=now.setup), say("verify.do.mend_setup"), output=now.tail)
+    return unfetched_package(now) or unfetched_package(base)
+
+
+def unfetched_package(run: CommandRun) -> CannotRun | None:
+    """Return an obstacle if the run ended because a package could not be fetched or built.
+
+    One side is enough: on the base it is no control, and on the current files it is no defect.
+    """
+    # A run in which a test failed has more to say, whatever else it printed.
+    if not run.red or run.failures:
+        return None
+    lines = (line[:1000] for line in strip_escapes(run.finished.output[-20_000:]).split("\n"))
+    pattern = re.compile("|".join(_NO_PACKAGES))
+    if said := next(filter(pattern.match, lines), None):
+        reason = say("verify.cannot.no_packages", said=clipped(mask(said.strip()), 160))
+        return CannotRun(reason, say("verify.do.fetch_packages"), output=run.tail)
     return None
 
 

@@ -109,6 +109,9 @@ def obstacle_of(trial: Trial) -> CannotRun | None:
         may_lack_target = trial.check.may_name_new_files and not run.setup
         if found := obstacles.obstacle(other, run, program=now.last.command, may_lack_target=may_lack_target):
             return found
+    failed = (attempt.last.run for attempt in (now, *trial.base[:1]) if attempt.end is not End.HELD)
+    if found := next(filter(None, map(obstacles.unfetched_package, filter(None, failed))), None):
+        return found
     if now.last.is_start_of_app and all(base.last.is_start_of_app for base in trial.base):
         return now.last.as_obstacle(say("app.do.mend_start"))
     if trial.check.may_name_new_files or not trial.holds_now:

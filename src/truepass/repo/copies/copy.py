@@ -148,6 +148,11 @@ class Copy:
     def dependency_folders(self) -> list[str]:
         return [str(self._top / path) for path in self._inventory.dependencies]
 
+    def source_of(self, path: Path) -> Path | None:
+        """Return the user's file from which a dependency or an ignored file of the copy was made."""
+        item = self._inventory.files.get(os.path.relpath(path, self._top))
+        return Path(item[1]) if item else None
+
     def environment(self) -> dict[str, str]:
         """Return the user's variables, changed to point into this copy."""
         original, home = self.original, self.stand_ins.home

@@ -32,6 +32,7 @@ from truepass.verify.sides.files import SideFiles
 from truepass.verify.sides.own_database import with_passwords
 from truepass.verify.sides.preparation import QUIET, Preparation
 from truepass.verify.sides.provision import Build, Install, InstallFailed, Provision
+from truepass.verify.sides.uv_installs import keep_uv_installs
 
 if TYPE_CHECKING:
     from truepass.verify.sides.app_ports import AppPorts
@@ -96,6 +97,7 @@ class Side:
         self.finish()
         self._give_ports_to_app()
         self._enter_sandbox()
+        keep_uv_installs(self.copy)
         self._after_setup = {}
         for install in self.provision.installs:
             self._install(install)
