@@ -178,3 +178,8 @@ def test_install_offers_it_and_a_terminal_is_asked(shop, answers, is_written):
         for end in (keyboard, terminal):
             os.close(end)
     assert (shop.root / "truepass.toml").exists() == is_written
+
+
+def test_in_a_subfolder_it_says_where_the_file_is(shop):
+    shop.write({"docs/a.md": ""})
+    assert "Written to ../truepass.toml." in shop.truepass("init", "--yes", cwd="docs").out

@@ -18,7 +18,8 @@ from truepass.repo.git import GitError
 from truepass.repo.project import Project, existing_folder, open_project
 from truepass.repo.settings import FILE_NAME
 from truepass.verify.detection.connections import development_files
-from truepass.verify.detection.parts import ProjectPart, read_parts
+from truepass.verify.detection.own_app import read_own_parts
+from truepass.verify.detection.parts import ProjectPart
 from truepass.verify.request import silent
 from truepass.verify.sides.configuration import variables_of
 from truepass.verify.sides.env_files import first_unloaded
@@ -60,11 +61,11 @@ def init_project(
 
 def _propose(project: Project, taken: set[str], announcer: Announcer) -> tuple[NewSettings, list[InitStep]]:
     """Whether the user's Python has the project's packages shows only by trial. If not, each copy installs them."""
-    parts = read_parts(project)
+    parts = read_own_parts(project)
     proposal, steps = _try_all(project, parts, taken, announcer)
     failures = (f"{step.detail}\n{step.output}" for step in steps if step.state is InitState.FAILED)
     if any(re.search(_LACKS_A_PACKAGE, text) for text in failures):
-        installing = read_parts(project, makes_environment=True)
+        installing = read_own_parts(project, makes_environment=True)
         if _installs(installing) != _installs(parts):
             parts = installing
             proposal, steps = _try_all(project, parts, taken, announcer)

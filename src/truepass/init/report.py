@@ -1,5 +1,6 @@
 """What `truepass init` prints."""
 
+import os
 from collections.abc import Iterator
 
 from truepass.core.messages import say
@@ -37,4 +38,4 @@ def last_line(result: InitResult, lang: str, *, was_asked: bool) -> str:
         name = "declined" if was_asked else "needs_yes"
     else:
         name = "nothing_new" if result.has_settings else "nothing_works"
-    return say(f"init.end.{name}").text(lang)
+    return say(f"init.end.{name}", path=os.path.relpath(result.path)).text(lang)

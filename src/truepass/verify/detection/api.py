@@ -9,19 +9,20 @@ from truepass.verify.detection.checks import as_one_line, suites_in
 from truepass.verify.detection.connections import copies_of_examples
 from truepass.verify.detection.databases import NO_DATABASE, DatabasePlan, DatabaseSurvey
 from truepass.verify.detection.env_files import unloaded_env_files
-from truepass.verify.detection.parts import ProjectPart, read_parts
+from truepass.verify.detection.own_app import read_own_parts
+from truepass.verify.detection.parts import ProjectPart
 
 
 def found_check(project: Project) -> str:
     """Return the `check` setting, else the tests' command that `init` would try first. It runs at the root."""
-    return project.settings.check or as_one_line([suite[0].command for suite in suites_in(read_parts(project))])
+    return project.settings.check or as_one_line([suite[0].command for suite in suites_in(read_own_parts(project))])
 
 
 def found_app(project: Project) -> App | None:
     """Return the `[app]` setting, else the app that `init` would try first, with a database of its own."""
     if project.settings.app:
         return project.settings.app
-    parts = read_parts(project)
+    parts = read_own_parts(project)
     for app in apps_in(parts):
         return with_database(app, next(iter(DatabaseSurvey(parts).plans()), NO_DATABASE), parts)
     return None

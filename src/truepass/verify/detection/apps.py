@@ -22,7 +22,7 @@ _LOCAL_PORT = r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(?:\$\{[^}\d]*)?(\
 _SERVES_A_BUILD = r"(?i)static\w*\(.*\b(dist|build)\b"
 
 
-class _Server(NamedTuple):
+class Server(NamedTuple):
     match: RuleMatch
     rule: ServerRule
     port: int
@@ -40,7 +40,7 @@ class _Server(NamedTuple):
 
 def apps_in(parts: Sequence[ProjectPart]) -> list[App]:
     """Return the ways in which the app may start, the likeliest first. Their set-up only installs what is missing."""
-    servers = sorted((server for part in parts for server in _servers_in(part)), key=_rank)
+    servers = sorted((server for part in parts if not part.only_supports for server in servers_in(part)), key=_rank)
     fronts, backs, assets, unknown = (
         [server for server in servers if server.rule.role == role] for role in ("front", "back", "assets", "unknown")
     )
@@ -49,7 +49,7 @@ def apps_in(parts: Sequence[ProjectPart]) -> list[App]:
     return [app for place, app in enumerate(apps) if app not in apps[:place]][:_MOST_APPS]
 
 
-def _servers_in(part: ProjectPart) -> Iterator[_Server]:
+def servers_in(part: ProjectPart) -> Iterator[Server]:
     """Each script is taken by the first rule that fits it."""
     known, taken = knowledge(), set()
     for rule in known.servers:
@@ -60,7 +60,7 @@ def _servers_in(part: ProjectPart) -> Iterator[_Server]:
             if script in taken or (script and rule.scripts and re.search(known.only_starts_others, script.text)):
                 continue
             taken |= {script} if script else set()
-            yield _Server(_without_watcher(match), rule, _port(match, rule))
+            yield Server(_without_watcher(match), rule, _port(match, rule))
             if not script:
                 break
 
@@ -75,7 +75,7 @@ def _without_watcher(match: RuleMatch) -> RuleMatch:
     return match
 
 
-def _rank(server: _Server) -> tuple[bool, int]:
+def _rank(server: Server) -> tuple[bool, int]:
     """The part in which the user stands comes first, and then one that is named like the app."""
     folder, usual = server.part.folder, ("", *knowledge().front_folders)
     name = os.path.basename(folder)
@@ -107,8 +107,8 @@ def _env_texts(part: ProjectPart, folder: str) -> list[str]:
     return [text_in(place / name) for name in names]
 
 
-def _apps_of_front(front: _Server, backs: Sequence[_Server]) -> Iterator[App]:
-    asked = _ports_asked_by(front)
+def _apps_of_front(front: Server, backs: Sequence[Server]) -> Iterator[App]:
+    asked = ports_asked_by(front)
     if back := next((back for back in backs if back.port in asked), None):
         yield from (_app(front, [each]) for each in backs if each.port == back.port)
         return
@@ -122,7 +122,7 @@ def _apps_of_front(front: _Server, backs: Sequence[_Server]) -> Iterator[App]:
         yield _app(front)
 
 
-def _ports_asked_by(front: _Server) -> list[int]:
+def ports_asked_by(front: Server) -> list[int]:
     """Return the local ports in a front end's proxy, variables and code, apart from its own."""
     part = front.part
     settings = [part.text(file) for file in part.matching(["*.config.*", "package.json", "proxy*.json"], deep=False)]
@@ -131,7 +131,7 @@ def _ports_asked_by(front: _Server) -> list[int]:
     return [port for port in dict.fromkeys(ports) if port != front.port]
 
 
-def _app(main: _Server, others: Sequence[_Server] = (), name: str = "api", *, built: _Server | None = None) -> App:
+def _app(main: Server, others: Sequence[Server] = (), name: str = "api", *, built: Server | None = None) -> App:
     """`built` is a front end whose build the main process serves."""
     services = [other.process(name) for other in others]
     process = main.process(APP, [built.match.line("{manager} run build")] if built else ())

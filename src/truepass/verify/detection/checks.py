@@ -16,6 +16,7 @@ def suites_in(parts: Sequence[ProjectPart]) -> list[list[RuleMatch]]:
     """
     suites: list[list[RuleMatch]] = []
     matches = matches_in(parts, knowledge().checks)
+    matches = [match for match in matches if not match.part.only_supports] or matches
     for match in matches:
         suite = next((suite for suite in suites if _runs_the_tests_of(suite[0], match)), None)
         if suite is None:

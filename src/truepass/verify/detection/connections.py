@@ -13,7 +13,7 @@ from truepass.repo.reading import text_in
 from truepass.repo.roles import Role
 from truepass.system.confinement.addresses import is_this_machine
 from truepass.verify.detection.parts import ProjectPart
-from truepass.verify.environment.lookups import joined, matching_lines
+from truepass.verify.environment.lookups import is_inside, joined, matching_lines
 from truepass.verify.sides.configuration import Variable, variables_of
 
 TEST_FILE = ".env.test"
@@ -89,7 +89,7 @@ def _from_the_shell(project: Project) -> list[Variable]:
 def logins_in_files(parts: Sequence[ProjectPart]) -> list[Variable]:
     """Return the logins that stand in the code or in an example, as the variables that they stand in for."""
     variables = development_variables(parts)
-    for each in written_databases(parts[0].project, variables):
+    for each in written_databases(parts, variables):
         variables.append(Variable(each.variable, each.url, each.file))
         with suppress(ValueError):
             if (url := urlsplit(each.url)).password and is_this_machine(url.hostname or ""):
@@ -108,10 +108,12 @@ def _example_of(part: ProjectPart) -> list[str]:
     return [_EXAMPLE] if (part.path / _EXAMPLE).is_file() and not has_own else []
 
 
-def written_databases(project: Project, variables: Sequence[Variable]) -> list[WrittenDatabase]:
+def written_databases(parts: Sequence[ProjectPart], variables: Sequence[Variable]) -> list[WrittenDatabase]:
     """Return what the product's files and the tests' set-up name, shallow files first."""
+    project, other_apps = parts[0].project, parts[0].other_apps
     marked = {path for path, _line in matching_lines(project, project.snapshot.tree, _MARKS, _CODE)}
     files = [path for path in marked if not re.search(_NOT_FOR_DEVELOPMENT, path)]
+    files = [path for path in files if not any(is_inside(path, folder) for folder in other_apps)]
     # A URL inside a test is more often an input than a database.
     files = [path for path in files if not _is_for_tests(project, path) or re.search(_SETS_UP_TESTS, path)]
     found: list[WrittenDatabase] = []

@@ -78,7 +78,7 @@ class DatabaseSurvey:
         """With `for_tests`, a server that the tests name counts before the app's database."""
         self._parts, self._project = parts, parts[0].project
         self._variables = development_variables(parts)
-        written = written_databases(self._project, self._variables)
+        written = written_databases(parts, self._variables)
         self._written = [each for each in written if for_tests or not each.is_for_tests]
         self._in_force = _in_force(self._variables, for_tests=for_tests)
         needs = " ".join(name for part in parts for name in (*part.needs, part.text("go.mod")))

@@ -30,6 +30,10 @@ class ProjectPart:
         self.files = sorted(files, key=lambda file: (file.count("/"), file))
         """Shallow ones first, and without those of the parts inside it."""
         self.kinds = {kind for kind, names in knowledge().manifests.items() if self.matching(names, deep=False)}
+        self.only_supports = False
+        """It lies around the user's app, or is a library of it. Its own tests and servers are not the app's."""
+        self.other_apps: Sequence[str] = ()
+        """On the root: the folders that were left out, as no part of the user's app."""
         self._makes_environment = makes_environment
         self.text = cache(lambda file: text_in(self.path / file))
 
