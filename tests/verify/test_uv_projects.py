@@ -1,5 +1,6 @@
 """A uv project that has to be built: each side runs its own code, and no build is needed for that."""
 
+import shlex
 import shutil
 import sys
 import zipfile
@@ -69,7 +70,8 @@ def test_each_side_runs_its_own_code_without_a_build(shop):
 
 def test_a_base_that_cannot_be_built_is_no_control(shop):
     install_and_go_offline(shop, MANIFEST.replace("[build", "description = 'A shop'\n[build"))
-    assert "Failed to build" in verify_here(shop, *CHECK, expect="cannot_run")["reason"]
+    for command in (CHECK, [f"{shlex.join(CHECK)} 2>&1 | tail -20"]):
+        assert "Failed to build" in verify_here(shop, *command, expect="cannot_run")["reason"]
 
 
 def test_an_install_that_holds_a_copy_of_the_users_code_is_not_kept(shop):

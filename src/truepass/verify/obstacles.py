@@ -123,13 +123,15 @@ def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target
     return unfetched_package(now) or unfetched_package(base)
 
 
-def unfetched_package(run: CommandRun) -> CannotRun | None:
+def unfetched_package(run: CommandRun, *, is_piped: bool = False) -> CannotRun | None:
     """Return an obstacle if the run ended because a package could not be fetched or built.
 
     One side is enough: on the base it is no control, and on the current files it is no defect.
+    With `is_piped`, an exit status of 0 may be only that of a filter such as `tail`.
     """
+    may_have_failed = run.red or (is_piped and not run.cases and not run.results.summary)
     # A run in which a test failed has more to say, whatever else it printed.
-    if not run.red or run.failures:
+    if not may_have_failed or run.failures:
         return None
     lines = (line[:1000] for line in strip_escapes(run.finished.output[-20_000:]).split("\n"))
     pattern = re.compile("|".join(_NO_PACKAGES))

@@ -109,8 +109,7 @@ def obstacle_of(trial: Trial) -> CannotRun | None:
         may_lack_target = trial.check.may_name_new_files and not run.setup
         if found := obstacles.obstacle(other, run, program=now.last.command, may_lack_target=may_lack_target):
             return found
-    failed = (attempt.last.run for attempt in (now, *trial.base[:1]) if attempt.end is not End.HELD)
-    if found := next(filter(None, map(obstacles.unfetched_package, filter(None, failed))), None):
+    if found := _unfetched_package(trial):
         return found
     if now.last.is_start_of_app and all(base.last.is_start_of_app for base in trial.base):
         return now.last.as_obstacle(say("app.do.mend_start"))
@@ -118,6 +117,12 @@ def obstacle_of(trial: Trial) -> CannotRun | None:
         return None
     lacking = (_lack_of_a_new_file(attempt, trial) for attempt in trial.counted_base)
     return next(filter(None, lacking), None)
+
+
+def _unfetched_package(trial: Trial) -> CannotRun | None:
+    is_piped = bool(re.search(r"\|&? *(tail|head|tee)\b", trial.check.name))
+    runs = (each.last.run for each in (trial.deciding, *trial.base[:1]) if is_piped or each.end is not End.HELD)
+    return next(filter(None, (obstacles.unfetched_package(run, is_piped=is_piped) for run in runs if run)), None)
 
 
 def _lack_of_a_new_file(base: Attempt, trial: Trial) -> CannotRun | None:
