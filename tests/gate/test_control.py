@@ -288,7 +288,8 @@ def test_nothing_runs_without_a_fault_a_change_and_a_passing_test_command(projec
 
 def test_the_setting_turns_it_off(project):
     agent = run(fixing(project, {"truepass.toml": "auto_control = false\n"}).write("calc.py", STILL_WRONG))
-    assert not blocked(agent.stop(FIX)) and answers(project) == []
+    assert "not run on the code before the change. `truepass verify`" in agent.stop(FIX)["systemMessage"]
+    assert answers(project) == []
     project.write({"truepass.toml": "auto_control = 'no'\n"})
     assert "auto_control: expected true or false" in project.truepass("status").err
 
@@ -306,11 +307,13 @@ def test_a_stop_starts_the_control_only_if_it_presents_a_fix(project):
 
 
 def test_a_stop_does_not_wait_for_ever_and_a_late_answer_spares_the_next_task(project):
-    assert events._WAIT_SECONDS <= hook._WORK_SECONDS / 2, "the wait must end well before the hook gives up"
-    project.constants["truepass.gate.control.events._WAIT_SECONDS"] = 0.5
+    assert events.WAIT_SECONDS <= hook._WORK_SECONDS / 2, "the wait must end well before the hook gives up"
+    project.constants["truepass.gate.control.events.WAIT_SECONDS"] = 0.5
     agent = hold(fixing(project, HELD).write("calc.py", STILL_WRONG))
     assert not blocked(agent.stop(FIX)) and is_running(project)
     assert "still running on the code before" in agent.answer["systemMessage"]
+    (warning,) = project.truepass("status", "--json").json["warnings"]
+    assert "still running on the code before" in warning
     agent.prompt("Now explain to me what the test suite covers.")
     release(project)
     assert answers(project) == [(TESTS, "spec_defect")] and traces(project) == []
@@ -381,6 +384,20 @@ def test_a_killed_worker_leaves_nothing_behind(project, is_child):
     os.kill(victim, signal.SIGKILL)
     until(lambda: not processes(project))
     assert answers(project) == [] and list(project.temp.glob("truepass-*")) == []
+    assert ("gave no answer" if is_child else "was cut short") in project.truepass("status").out
+
+
+def test_the_sides_of_a_quick_suite_run_at_once_and_in_turn_if_they_want_one_port(project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        code = f"server = socket.create_server({free.getsockname()})\ntime.sleep(0.3)"
+    agent = fixing(project, HELD).write("calc.py", STILL_WRONG)
+    hold(agent)
+    sides = min(2, os.cpu_count())
+    until(lambda: len({os.readlink(f"/proc/{each}/cwd") for each in processes(project, "-m\0unittest")}) >= sides)
+    release(project)
+    assert answers(project) == [(TESTS, "spec_defect")]
+    agent.write("test_copy.py", in_copies(code)["test_copy.py"])
+    assert answers(run(agent).project) == [(TESTS, "spec_defect")] * 2
 
 
 def test_a_large_project_leaves_no_kept_copies(project):
@@ -408,6 +425,7 @@ def test_what_goes_otherwise_only_in_a_copy_never_counts_against_the_agent(proje
     agent = run(fixing(project, in_copies(code)).write("calc.py", STILL_WRONG))
     assert not blocked(agent.stop(FIX)) and status(project) == ("exercised", True)
     assert answers(project) == [] and len(traces(project)) == 1
+    assert "gave no answer" in agent.answer["systemMessage"] and "gave no answer" in project.truepass("status").out
 
 
 def test_a_server_that_was_up_and_the_users_files_are_out_of_reach_whatever_the_settings_share(project):

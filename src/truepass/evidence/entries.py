@@ -44,6 +44,8 @@ class CommandData(NamedTuple):
     """The untracked files among `written`."""
     cwd: str = "."
     """The folder in which it began, from the root."""
+    seconds: float | None = None
+    """How long it ran. None where its start was missed."""
 
 
 class GateAction(StrEnum):

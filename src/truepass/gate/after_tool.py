@@ -71,6 +71,7 @@ def _record_command(context: HookContext, tool: HookToolUse, started: int | None
         written=written[:_PATHS_KEPT],
         made=sorted(set(written).intersection(snapshot.untracked))[:_PATHS_KEPT],
         cwd=folder,
+        seconds=round((time.time_ns() - started) / 10**9, 2) if started else None,
     )
     record_with_snapshot(context, data)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from truepass.agents.hook_events import HookEvent, HookReply
 from truepass.claims.decision import decide
+from truepass.claims.headlines import partial_report
 from truepass.claims.presenting import admits_something, claims_of
 from truepass.claims.records import ClaimKind, Decision, Finding
 from truepass.claims.situation import Situation
@@ -17,7 +18,7 @@ from truepass.evidence.conversation.hook_entries import HookEntries
 from truepass.evidence.entries import ClaimRow, GateAction, StopData, UnearnedClaim
 from truepass.gate.blockers import find_blockers
 from truepass.gate.context import HookContext
-from truepass.gate.control.events import is_under_way, wait_for_control
+from truepass.gate.control.events import wait_for_control
 from truepass.gate.fix_claims import record_fix_claim
 from truepass.gate.match_commands import match_hook_entries
 from truepass.gate.policy import Blocker, GateDecision, apply_policy
@@ -26,6 +27,7 @@ from truepass.gate.reminders import came_back
 from truepass.gate.transcript_cache import read_conversation
 from truepass.gate.worktrees import edited_worktree
 from truepass.repo.staleness import EditEffect
+from truepass.shell import Purpose
 
 _STOPS_RECALLED = 200
 
@@ -207,13 +209,26 @@ def _word_reply(
         lines = refusal(turn.work, outcome, decision, state.situation, checkout)
         return HookReply(refusal=harmless("\n".join(map(context.text, lines))))
     parts = [_notice(outcome, decision, state.situation)]
-    if decision.proof is Proof.EXERCISED and is_under_way(turn.work):
-        parts.append(say("gate.notice.control_pending", program=context.program))
+    if decision.proof is Proof.EXERCISED:
+        parts += _lack_of_control(turn.work, decision, state.situation)
     notice = harmless(" ".join(" ".join(map(context.text, parts)).split()))
     # The person gets the same note only once in a turn.
     if is_note and any(stop.notice == notice for stop in turn.earlier_stops):
         return HookReply()
     return HookReply(notice=notice)
+
+
+def _lack_of_control(work: HookContext, decision: Decision, situation: Situation) -> list[Message]:
+    """For a fix that is only exercised: say why its tests have no control, if they have none, and how to get one."""
+    if not (_presents_a_fix(situation) or partial_report(situation.message, of_fix=True)):
+        return []
+    from truepass.gate.control.progress import Unanswered, why_unanswered
+
+    why = why_unanswered(work.project, work.ledger, work.event.session)
+    check = decision.standing.check if decision.standing else None
+    if not why or (why is Unanswered.NOT_RUN and not (check and check.purpose is Purpose.TEST)):
+        return []
+    return [say(f"control.unanswered.{why}", program=work.program)]
 
 
 def _notice(outcome: GateDecision, decision: Decision, situation: Situation) -> Message:

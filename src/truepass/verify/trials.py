@@ -1,9 +1,11 @@
 """Gathering all the attempts that a verdict needs, and no more. This decides only what to run next."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
+from operator import call
 
 from truepass.core.messages import say
 from truepass.repo.project import Project
@@ -16,6 +18,7 @@ from truepass.verify.changed_tests.finder import ChangedTestFinder
 from truepass.verify.changed_tests.old_tests import with_old_tests
 from truepass.verify.changed_tests.silenced import lost_tests, silenced_tests
 from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
+from truepass.verify.command.check import CommandCheck
 from truepass.verify.contrasts import ContrastCheck
 from truepass.verify.environment.api import diagnosed
 from truepass.verify.experiments import Experiment
@@ -44,7 +47,7 @@ class TrialRunner:
 
         Each step is taken for all checks together, since a turn from one side to the other may cost a set-up.
         """
-        trials = [self._run_now(check) for check in checks]
+        trials = [self._run_both(check) if self._starts_together(check) else self._run_now(check) for check in checks]
         trials = [self._run_base(trial) for trial in trials]
         self._turn_to(self._copies.now)
         trials = [self._examined(self._settled(trial)) for trial in trials]
@@ -57,6 +60,30 @@ class TrialRunner:
         if other.may_be_in_the_way:
             other.finish()
         return side
+
+    def _starts_together(self, check: Check) -> bool:
+        preparation = self._copies.now.preparation
+        is_asked = isinstance(check, CommandCheck) and check.sides_at_once
+        return is_asked and not (preparation.setup or preparation.teardown) and (os.cpu_count() or 1) > 1
+
+    def _run_both(self, check: Check) -> Trial:
+        """Run the whole check on both sides at the same time, and again in turn if one may have failed the other."""
+        sides = (self._copies.now, self._copies.base)
+        jobs: list[Callable[[], Trial | Attempt]] = [
+            partial(self._run_now, check),
+            partial(check.run, self._copies.base, AttemptRequest(Occasion.BASE)),
+        ]
+        with closing(run_jobs(call, jobs, workers=len(jobs))) as outcomes:
+            found = dict(outcomes)
+        trial, base = (found[job] for job in jobs)
+        assert isinstance(trial, Trial) and isinstance(base, Attempt)
+        have_passed = trial.holds_now and base.end is End.HELD
+        if have_passed or not any(side.may_be_in_the_way for side in sides):
+            return self._with_base(trial, (base,))
+        for side in sides:
+            side.finish()
+            side.copy.empty_temporary()
+        return self._run_now(check)
 
     def _run_now(self, check: Check) -> Trial:
         self._progress(check.announcement(Occasion.NOW))
@@ -135,6 +162,7 @@ class TrialRunner:
     def _may_run_together(self, trial: Trial) -> bool:
         """Whether both sides can be confirmed at the same time, which halves the wait for a quick check."""
         is_light = trial.check.is_narrowable and trial.base[0].seconds <= SLOW_SECONDS and (os.cpu_count() or 1) > 1
+        is_light = is_light or self._starts_together(trial.check)
         return is_light and self._copies.base.has_kept_apart and self._copies.now.has_kept_apart
 
     def _confirmed(self, trial: Trial, *, narrowed: bool, now_too: bool) -> Trial:

@@ -37,7 +37,7 @@ def answer_for(change: Change, due: DueControl) -> VerifyData | Message:
         return say("gate_errors.control.no_isolation")
     project = change.project._replace(cwd=change.project.root / due.replay.folder, is_unattended=True)
     argv, _name = parse_command(SavedCommand("verify", due.replay.line).argv)
-    check = CommandCheck(argv=argv, name=due.replay.line, looks_ahead=True)
+    check = CommandCheck(argv=argv, name=due.replay.line, looks_ahead=True, sides_at_once=due.is_quick)
     request = VerifyRequest(command=check, sabotage=SabotagePlan(mode=SabotageMode.OFF))
     result = run_unrecorded(change._replace(project=project), request)
     # A changed expectation is for a person to accept. The last scene tells what would still be wrong after that.

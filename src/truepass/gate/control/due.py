@@ -12,7 +12,7 @@ from truepass.evidence.entries import CommandData, Entry, PromptData, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.gate import stopwatch
 from truepass.gate.control.commands import Replay, replays_in
-from truepass.gate.control.events import may_run_tests
+from truepass.gate.control.events import WAIT_SECONDS, may_run_tests
 from truepass.repo.memo import memo
 from truepass.repo.project import Project
 from truepass.repo.roles import Role
@@ -30,6 +30,8 @@ class DueControl(NamedTuple):
     replay: Replay
     seen: Summary | None
     """The runner's count, as the agent saw it. None also where it may be that of several commands."""
+    is_quick: bool = False
+    """The agent's run was so short that the answer may come while its stop waits."""
 
     @property
     def key(self) -> int:
@@ -54,14 +56,21 @@ def due_controls(
         differences = Differences(project.store, project.snapshot, project.settings, known, products=_made(entries))
         differences.pass_over(by_others)
         commands = _on_current_files(commands, differences)
-        verifies = _on_current_files(ledger.entries(VerifyData, limit=_VERIFIES_RECALLED), differences)
-    answers = [entry.data for entry in verifies if entry.data.verdict is not Verdict.CANNOT_RUN]
+        answers = _answers(ledger, differences)
     tried = _tried(project, commands)
     if any(map(is_decisive, answers)) or len(tried) >= MOST_FOR_SAME_FILES:
         return []
     done = tried | {key_of(answer.cwd, answer.command) for answer in answers}
     due = [each for each in _passed(commands, project, unmasked) if each.key not in done]
     return sorted(due, key=lambda each: not _names_changed_test(each, project))
+
+
+def has_answer(project: Project, ledger: Ledger) -> bool:
+    """Whether the control or a `verify` has come to a verdict on the current files."""
+    made = _made(ledger.entries(CommandData, limit=_COMMANDS_RECALLED))
+    with project.comparisons() as known:
+        differences = Differences(project.store, project.snapshot, project.settings, known, products=made)
+        return bool(_answers(ledger, differences))
 
 
 def has_same_files(project: Project, ledger: Ledger, session: str | None, by_others: Sequence[str]) -> bool:
@@ -86,6 +95,11 @@ def note_tried(project: Project, keys: Collection[int]) -> None:
 def key_of(folder: str, line: str) -> int:
     """Return a number that stands for a command, and shows none of its secrets."""
     return stopwatch.checksum(f"{folder} {' '.join(line.split())}")
+
+
+def _answers(ledger: Ledger, differences: Differences) -> list[VerifyData]:
+    verifies = _on_current_files(ledger.entries(VerifyData, limit=_VERIFIES_RECALLED), differences)
+    return [entry.data for entry in verifies if entry.data.verdict is not Verdict.CANNOT_RUN]
 
 
 def _tried(project: Project, commands: Sequence[Entry[CommandData]]) -> set[int]:
@@ -122,11 +136,13 @@ def _runs_in(data: CommandData, project: Project, unmasked: str) -> Iterator[tup
     if not (replays := replays_in(line, data.cwd, project.root, data.output)):
         return
     summary = read_summary(data.output)
+    is_quick = data.seconds is not None and data.seconds < WAIT_SECONDS
     for replay in replays:
         # Behind a pipe a failing run exits with 0, and some agents tell no exit code.
         has_passed = bool(summary.passed and not summary.failed) if summary else _exited_well(data, replay)
         is_sound = data.finished and not (data.exit_code and replay.has_own_exit_code)
-        yield replay, DueControl(replay, summary if len(replays) == 1 else None) if has_passed and is_sound else None
+        due = DueControl(replay, summary if len(replays) == 1 else None, is_quick)
+        yield replay, due if has_passed and is_sound else None
 
 
 def _exited_well(data: CommandData, replay: Replay) -> bool:

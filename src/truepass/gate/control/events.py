@@ -18,7 +18,7 @@ from truepass.gate.context import HookContext
 from truepass.gate.control import marks
 
 _LONGEST_LINE = 2000
-_WAIT_SECONDS = 10.0
+WAIT_SECONDS = 10.0
 _POLL_SECONDS = 0.05
 _TEST_CUES = ("test", "spec", "jest", "mocha", "jasmine", "phpunit", "pest", "ginkgo", "bats", "nose2", "unit")
 """Every line that `commands` recognises has one of these, and most other lines have none."""
@@ -55,13 +55,13 @@ def wait_for_control(context: HookContext, by_others: Sequence[str]) -> None:
 
     The answer is then in the ledger. This returns at once where no control is due.
     """
-    end = time.monotonic() + _WAIT_SECONDS
+    end = time.monotonic() + WAIT_SECONDS
     if not _is_on(context):
         return
     # A control of files that were edited unseen then ends, and makes room.
     marks.note_activity(str(context.root))
     while time.monotonic() < end:
-        if is_under_way(context):
+        if is_running(context.root, context.event.session):
             wait_for_worker(context.root, until=end)
         elif not _is_due(context, by_others):
             return
@@ -79,7 +79,7 @@ def may_run_tests(line: str) -> bool:
 
 def wait_for_worker(root: Path, *, until: float) -> None:
     """Return when no control runs in the repository, or when the monotonic clock reaches `until`."""
-    while _is_running(root) and time.monotonic() < until:
+    while is_running(root) and time.monotonic() < until:
         time.sleep(_POLL_SECONDS)
 
 
@@ -101,23 +101,19 @@ def _is_due(context: HookContext, by_others: Sequence[str]) -> bool:
     return any(due_controls(context.project, context.ledger, prompt, by_others=by_others) for prompt in prompts)
 
 
-def _is_running(root: Path) -> bool:
+def is_running(root: Path, session: str | None = None) -> bool:
+    """Whether a worker runs, and for this session if one is named. It may know a command that the ledger masks."""
     from truepass.system.process.files import lock_file, try_lock
 
     path = Path(marks.lock_path(root))
     if not path.exists():
         return False
     with lock_file(path) as lock:
-        return not try_lock(lock)
+        return not try_lock(lock) and (session is None or path.read_bytes() == _label(session))
 
 
-def is_under_way(context: HookContext) -> bool:
-    """Whether a worker of this conversation runs. It may know a command that the ledger has only masked."""
-    return _is_running(context.root) and Path(marks.lock_path(context.root)).read_bytes() == _label(context)
-
-
-def _label(context: HookContext) -> bytes:
-    return json.dumps(context.event.session).encode()
+def _label(session: str) -> bytes:
+    return json.dumps(session).encode()
 
 
 def _start(context: HookContext, line: str = "", *, by_others: Sequence[str] = ()) -> bool:
@@ -136,7 +132,7 @@ def _start(context: HookContext, line: str = "", *, by_others: Sequence[str] = (
             if not (owner := calling_program()):
                 raise OSError(say("gate_errors.control.no_process"))
             lock.truncate(0)
-            os.write(lock.fileno(), _label(context))
+            os.write(lock.fileno(), _label(context.event.session))
             assignment = json.dumps(Assignment(context.call.agent, context.event.session, owner, line, by_others))
             # Without `-P`, a file of the project could stand in for a module, and would run unconfined.
             argv = [sys.executable, "-P", "-m", "truepass.gate.control.worker"]

@@ -31,6 +31,7 @@ from truepass.gate.control.due import (
     note_tried,
 )
 from truepass.gate.control.events import Assignment
+from truepass.gate.control.progress import Unanswered, note_state
 from truepass.gate.faults import record_fault
 from truepass.repo.project import Project, open_project
 from truepass.system.process.background import ProcessId, end_with_parent
@@ -67,6 +68,8 @@ class _Round:
         while time.monotonic() < end and (due := self._next()):
             self._tried.add(due.key)
             if self._change:
+                # Noted beforehand, since a worker that is killed can note nothing.
+                note_state(self._project, Unanswered.CUT_SHORT)
                 self._take(due, self._answer(self._change, due, end))
         if self._tried:
             self._store()
@@ -131,6 +134,8 @@ class _Round:
             for answer in sorted(answers, key=lambda each: each.control is Control.NONE):
                 self._ledger.append(Entry(answer, snapshot.fingerprint, snapshot.tree, at=self._began))
             note_tried(self._project, self._tried)
+            if self._change:
+                note_state(self._project, Unanswered.NO_ANSWER)
 
 
 def _work(root: Path, assignment: Assignment) -> None:
@@ -177,6 +182,9 @@ def _in_child(change: Change, due: DueControl, pipe: Connection, parent: int) ->
     from truepass.gate.control.answers import OFFLINE, answer_for
 
     os.environ.update(OFFLINE)
+    if not due.is_quick:
+        # A long run must not slow the agent's own work. A short one races the stop's wait.
+        os.nice(_NICENESS)
     try:
         pipe.send(answer_for(change, due))
     except Exception as error:
@@ -184,7 +192,6 @@ def _in_child(change: Change, due: DueControl, pipe: Connection, parent: int) ->
 
 
 def main() -> None:
-    os.nice(_NICENESS)
     # Should this process hang, the signal ends it, and that ends its child.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(_LIFETIME_SECONDS + 2 * _CLEANING_SECONDS)

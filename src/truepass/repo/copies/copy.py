@@ -195,6 +195,10 @@ class Copy:
         if again:
             self.checkout.restore(again)
 
+    def empty_temporary(self) -> None:
+        remove(self.temporary)
+        self.temporary.mkdir()
+
     def delete(self, path: str) -> None:
         self.note_writes([str(self.root / path)])
         if not is_behind_link(self.root, path):

@@ -30,6 +30,8 @@ class CommandCheck:
     known_failures: bool = False
     looks_ahead: bool = False
     """Beside `needs_human`, a second scene says what would still be wrong once a person had accepted."""
+    sides_at_once: bool = False
+    """Its first runs may start together. That is for a quick check in sandboxes that reach no server."""
     beside_app: "BesideApp | None" = None
     """Set where the command talks to the project's app."""
 
