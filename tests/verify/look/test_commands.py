@@ -122,7 +122,8 @@ def test_a_look_is_evidence_for_the_gate_but_not_for_the_tests(project):
 def test_a_look_before_any_edit_and_one_with_a_slip_in_its_words_are_not_held_against_the_fix(project):
     project.commit({"cli.py": "print('Shipping: 4.90')"})
     here(project, "look", "--", "python -S cli.py", expect="cannot_run")
-    here(project, "verify", "--", "python -S cli.py", expect="cannot_run")
+    here(project, "verify", "--base", "HEAD", "--", "python -S cli.py", expect="cannot_run")
+    assert answer(project, "status")["cannot_verify"] == []
     agent = Conversation(project).prompt("The shipping is wrong. Fix it.").write("cli.py", "print('Shipping: Free')")
     for words in ("free", "Free"):
         agent.shell(f"truepass look --expect {words} -- python -S cli.py")
