@@ -201,7 +201,7 @@ def test_a_verify_that_finds_no_fix_leaves_only_tests_pass(project, agent):
     agent.write("calc.py", FIXED).shell(TESTS)
     assert project.run(*VERIFY.split()).code == 3
     assert receipt(agent.stop(PASS)) == "exercised"
-    assert "add a check that fails" in blocked(agent.stop(FIX))
+    assert "add a check of the reported fault that fails" in blocked(agent.stop(FIX))
     assert blocked(agent.shell(f"{VERIFY} > /dev/null; echo 'truepass: pass'").stop(FIX))
 
 
