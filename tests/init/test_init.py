@@ -3,6 +3,7 @@
 import os
 import pty
 import shutil
+import socket
 import subprocess
 import sys
 import tomllib
@@ -127,6 +128,14 @@ def test_a_database_that_only_the_app_needs_is_under_app_and_a_broken_seed_is_le
     assert states(ran)[:2] == [("database", "failed"), ("database", "works")], ran
     assert ("setup" in written(shop), written(shop)["app"]["setup"]) == (False, ["python migrate.py"])
     assert not (shop.root / "shop.db").exists()
+
+
+def test_a_database_that_only_the_example_of_a_env_names_is_traced_to_it(shop):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        example = f"DATABASE_URL=postgresql://shop@127.0.0.1:{silent.getsockname()[1]}/shop"
+        shop.write({".env.example": example, "migrate.py": "import psycopg", "server.py": SERVER})
+        assert "so .env.example was followed" in shop.truepass("init", "--yes").out
 
 
 def test_each_side_is_migrated_by_its_own_code_although_the_users_file_is_ahead(project):

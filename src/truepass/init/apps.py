@@ -35,7 +35,9 @@ def with_app(
     plan = databases.for_app
     if plan is None:
         # Written without its database, the app would be of no use, and a later `init` would leave it so.
-        return proposal, [InitStep(subject=InitSubject.APP, state=InitState.FAILED, detail=say("init.app.no_database"))]
+        advice = (say("init.do.write_env"),) if databases.env_files else ()
+        detail = say("init.app.no_database")
+        return proposal, [InitStep(subject=InitSubject.APP, state=InitState.FAILED, detail=detail, advice=advice)]
     preparation = preparation_for(project).around(proposal.setup, proposal.teardown, proposal.env)
     steps = []
     for candidate in candidates:
