@@ -60,7 +60,7 @@ def test_the_index_lists_every_page_once():
 
 def test_the_readmes(project):
     def bare(example):
-        return [line.partition("#")[0].strip() for line in commands(example)]
+        return [line.partition("#")[0].strip().removesuffix(" --lang ko") for line in commands(example)]
 
     assert list(map(bare, examples("README"))) == list(map(bare, examples("README.ko")))
     # The skill's commands are played with the other examples for skills.
