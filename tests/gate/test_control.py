@@ -19,7 +19,7 @@ from tests.project import Project, need_program
 from truepass.evidence.entries import VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.gate import hook
-from truepass.gate.control import events
+from truepass.gate.control import events, marks
 from truepass.system.confinement.probe import available
 
 pytestmark = pytest.mark.skipif(not available().can_isolate, reason="runs cannot be kept off the network here")
@@ -350,12 +350,14 @@ from pathlib import Path
 from truepass.evidence.prompts import turn_base
 from truepass.gate.control import answers, commands, due
 from truepass.repo.project import open_project
+from truepass.system.scratch import remove_abandoned
 from truepass.verify.base import change_since_turn
 
 with open_project(Path()) as project:
     change = change_since_turn(project, turn_base(project.store, project.snapshot, project.settings), None)
     Path("calc.py").write_text({STILL_WRONG!r})
     print(answers.answer_for(change, due.DueControl(commands.Replay({TESTS!r}, ".", True), None)).verdict)
+remove_abandoned(Path.cwd())
 """
     assert project.run(sys.executable, "-c", script).out == "pass\n"
 
@@ -738,3 +740,14 @@ def test_the_objection_names_a_command_that_runs_where_the_agent_stands_and_take
     named = blocked(agent.stop(FIX)).splitlines()[2].partition("run: ")[2]
     assert named == f"cd api && truepass verify -- {TESTS}"
     assert receipt(agent.shell(f"({named})").stop(FIX)) == "proven"
+
+
+def test_the_stop_does_not_wait_while_the_copies_are_removed(tmp_path):
+    lock = Path(marks.lock_path(tmp_path))
+    lock.parent.mkdir(parents=True)
+    with lock.open("wb", buffering=0) as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        held.write(b'"session"')
+        with marks.unlabelled(tmp_path):
+            assert events.is_running(tmp_path) and not events.is_running(tmp_path, "session")
+        assert events.is_running(tmp_path, "session")

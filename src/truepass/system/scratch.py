@@ -19,9 +19,12 @@ _LONGEST_FOR_SOCKETS = 32
 """A socket's path has at most 103 bytes on macOS, and programs add up to 60 to that of TMPDIR."""
 
 
-def scratch_folder(root: Path) -> AbstractContextManager[Path]:
-    """Make a folder, and remove it afterwards. Folders left by a run that was killed are removed first."""
-    return _scratch_in(_parent(root))
+def scratch_folder(root: Path, *, abandons: bool = False) -> AbstractContextManager[Path]:
+    """Make a folder, and remove it afterwards. Folders left by a run that was killed are removed first.
+
+    A caller that `abandons` it saves the time of that, and calls `remove_abandoned` once nobody waits.
+    """
+    return _scratch_in(_parent(root), abandons=abandons)
 
 
 def short_folder(scratch: Path, root: Path) -> AbstractContextManager[Path]:
@@ -39,9 +42,10 @@ def remove_abandoned(root: Path) -> None:
 
 
 @contextmanager
-def _scratch_in(parent: Path) -> Iterator[Path]:
+def _scratch_in(parent: Path, *, abandons: bool = False) -> Iterator[Path]:
     _sweep(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    is_left = False
     try:
         # The lock gets its name only once it is held, so that another run's sweep cannot take it in between.
         with (folder / "starting").open("wb") as lock:
@@ -49,12 +53,16 @@ def _scratch_in(parent: Path) -> Iterator[Path]:
             (folder / "starting").rename(folder / _LOCK)
             try:
                 yield folder
+                # After an interrupt, the caller may be gone.
+                is_left = abandons
             finally:
-                with uninterrupted(), ThreadPoolExecutor() as pool:
-                    list(pool.map(remove, [path for path in folder.iterdir() if path.is_dir()]))
+                if not is_left:
+                    with uninterrupted(), ThreadPoolExecutor() as pool:
+                        list(pool.map(remove, [path for path in folder.iterdir() if path.is_dir()]))
     finally:
-        with uninterrupted():
-            remove(folder)
+        if not is_left:
+            with uninterrupted():
+                remove(folder)
 
 
 def remove(folder: Path) -> None:

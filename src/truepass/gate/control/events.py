@@ -62,12 +62,12 @@ def wait_for_control(context: HookContext, by_others: Sequence[str]) -> None:
     marks.note_activity(str(context.root))
     while time.monotonic() < end:
         if is_running(context.root, context.event.session):
-            wait_for_worker(context.root, until=end)
+            wait_for_worker(context.root, until=end, session=context.event.session)
         elif not _is_due(context, by_others):
             return
         else:
             has_started = _start(context, by_others=by_others)
-            wait_for_worker(context.root, until=end)
+            wait_for_worker(context.root, until=end, session=context.event.session if has_started else None)
             if has_started:
                 return
 
@@ -77,9 +77,9 @@ def may_run_tests(line: str) -> bool:
     return len(line) <= _LONGEST_LINE and any(cue in line.lower() for cue in _TEST_CUES)
 
 
-def wait_for_worker(root: Path, *, until: float) -> None:
-    """Return when no control runs in the repository, or when the monotonic clock reaches `until`."""
-    while is_running(root) and time.monotonic() < until:
+def wait_for_worker(root: Path, *, until: float, session: str | None = None) -> None:
+    """Return when no control runs, or none for a named session, or when the monotonic clock reaches `until`."""
+    while is_running(root, session) and time.monotonic() < until:
         time.sleep(_POLL_SECONDS)
 
 

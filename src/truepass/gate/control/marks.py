@@ -1,7 +1,8 @@
 """The two files by which the hook and the worker know of each other. The hook loads this at every event."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from truepass.core.paths import StrPath, repository_root
 
@@ -9,6 +10,16 @@ from truepass.core.paths import StrPath, repository_root
 def lock_path(root: StrPath) -> str:
     """Return the file on which the worker holds a lock for as long as it lives."""
     return f"{root}/.truepass/local/control.lock"
+
+
+@contextmanager
+def unlabelled(root: StrPath) -> Iterator[None]:
+    """Take the conversation's label out of the lock's file for a while, so that its stop does not wait."""
+    with open(os.open(lock_path(root), os.O_RDWR | os.O_NOFOLLOW), "r+b", buffering=0) as file:
+        label = file.read()
+        file.truncate(0)
+        yield
+        os.pwrite(file.fileno(), label, 0)
 
 
 def note_activity(folder: str) -> None:

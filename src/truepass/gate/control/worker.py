@@ -145,10 +145,19 @@ def _work(root: Path, assignment: Assignment) -> None:
         with suppress(_Outdated), open_project(root) as project, Ledger(root) as ledger:
             prompts = ledger.entries(PromptData, session=assignment.session, limit=1)
             if prompts and project.settings.auto_control:
-                _Round(project, ledger, prompts[0], assignment).run(end)
+                try:
+                    _Round(project, ledger, prompts[0], assignment).run(end)
+                finally:
+                    _remove_copies(root)
             # A test may have passed on newer files meanwhile, and its hook found the lock taken.
             if marks.was_quiet(root):
                 return
+
+
+def _remove_copies(root: Path) -> None:
+    """That takes seconds for a large `node_modules`, so a stop is told that there is nothing left to wait for."""
+    with uninterrupted(), marks.unlabelled(root):
+        remove_abandoned(root)
 
 
 def _is_agent_running(assignment: Assignment) -> bool:
@@ -161,7 +170,7 @@ def _note_no_answer(assignment: Assignment, root: Path, why: Message) -> None:
 
 @contextmanager
 def _running(change: Change, due: DueControl) -> Iterator[Connection]:
-    """Run the control in a child, and yield the pipe on which it answers. Afterwards it and its copies are gone."""
+    """Run the control in a child, and yield the pipe on which it answers. Its copies are left for later."""
     ours, theirs = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(target=_in_child, args=(change, due, theirs, os.getpid()))
     child.start()
@@ -174,7 +183,6 @@ def _running(change: Change, due: DueControl) -> Iterator[Connection]:
             child.join(_CLEANING_SECONDS)
             child.kill()
             child.join()
-            remove_abandoned(change.project.root)
 
 
 def _in_child(change: Change, due: DueControl, pipe: Connection, parent: int) -> None:

@@ -113,7 +113,7 @@ def _open(
     cancelled = threading.Event()
     sides: list[Side] = []
     with ExitStack() as stack:
-        scratch = stack.enter_context(scratch_folder(project.root))
+        scratch = stack.enter_context(scratch_folder(project.root, abandons=project.is_unattended))
         temporary = stack.enter_context(short_folder(scratch, project.root))
         bounds = Bounds(project, original, preparation, lines, [scratch, temporary], confinement)
         needs, warnings = [*needs, *bounds.foreseen_needs()], bounds.warnings
