@@ -34,7 +34,8 @@ _ROUTE = r"(?:(?<![\w./<~:-])|(?<=localhost)|(?<=:\d{4}))(/[a-z][\w-]*+(?:/[\w{}
 _TEMPLATES = (".html", ".htm", ".ejs", ".pug", ".hbs", ".erb", ".jinja", ".j2", ".twig", ".tmpl", ".astro", ".php")
 # Faults that a bare answer of the front page can show to be gone.
 _ABOUT_ANSWERING = (
-    r"""(?i)(?<!\d)[345]0\d(?!\d)|(?:^|[\s`'"]|localhost(?::\d+)?)/(?![\w/])|\b(?:home ?page|front page|landing"""
+    r"""(?i)(?<!\d)[345]0\d(?!\d)|(?:^|[`'"]|localhost(?::\d+)?|\b(?:on|at|to|get|open|visit|load)(?:s|ing)? )"""
+    r"/(?![\w/])|\b(?:home ?page|front page|landing"
     r"|start|boot|launch|crash|hang|time[sd]? ?out|deploy|refused|(?:is|went) down|server error"
     r"|(?:not|\w+n't) (?:load|run|come up|respond)|headers|cors|csp|redirect|cookie|cach|port\b|proxy|title|meta\b)"
     r"|(?:\bhttp|response|security|\w-\w+) header|\bslow"
